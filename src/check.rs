@@ -1,0 +1,31 @@
+//! Checks that span tables and families.
+
+use rustc_hash::FxHashMap;
+
+use crate::error::{Diagnostic, Error, Location};
+use crate::model::{Family, Text};
+
+pub fn check(families: &[Family], errors: &mut Error) {
+    let instructions = families.iter().flat_map(|family| &family.instructions);
+    let advice = "tell them apart with `suffix` or `name`";
+    unique("instruction", advice, instructions.map(|it| (&it.name, &it.location)), errors);
+
+    let intrinsics = families.iter().flat_map(|family| &family.intrinsics);
+    let advice = "the instructions of one intrinsic must be in one family, and all work or all be unsupported";
+    unique("intrinsic", advice, intrinsics.map(|it| (&it.name, &it.location)), errors);
+
+    let builtins = families.iter().flat_map(|family| &family.builtins);
+    let advice = "the choices of one builtin need one prototype, one rule, and each its own `key`";
+    unique("builtin", advice, builtins.map(|it| (&it.name, &it.location)), errors);
+}
+
+fn unique<'a>(what: &str, advice: &str, entries: impl Iterator<Item = (&'a Text, &'a Location)>, errors: &mut Error) {
+    let mut seen: FxHashMap<&str, &Location> = FxHashMap::default();
+    let mut reported: Vec<&Location> = Vec::new();
+    for (name, location) in entries {
+        let Some(first) = seen.insert(name, location).filter(|_| !reported.contains(&location)) else { continue };
+        reported.push(location);
+        let other = if first == location { "twice in this table".into() } else { format!("here and at {first}") };
+        errors.push(Diagnostic::new(format!("the {what} `{name}` is defined {other}")).help(advice).at(location));
+    }
+}

@@ -1,0 +1,180 @@
+//! Errors that say where they are, collected so that one run reports them all.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::source::SourceFile;
+
+/// A result whose error reads well when printed, or when returned from `main`.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A stretch of a definition file or a template.
+#[derive(Clone)]
+pub struct Location {
+    pub(crate) file: Arc<SourceFile>,
+    pub(crate) span: Range<usize>,
+}
+
+impl Location {
+    /// The file's path as the user gave it, or `defs/<name>` for a built-in one.
+    pub fn file(&self) -> &str {
+        &self.file.path
+    }
+
+    /// The line on which the stretch starts, counted from 1.
+    pub fn line(&self) -> usize {
+        self.file.line_at(self.span.start)
+    }
+}
+
+impl PartialEq for Location {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file) && self.span == other.span
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file(), self.line())
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// One thing that is wrong.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// What is wrong.
+    pub message: String,
+    /// Where, if a file is at fault.
+    pub location: Option<Location>,
+    /// The axis values of the first variant that failed.
+    pub variant: Option<String>,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..Self::default() }
+    }
+
+    /// "unknown `what` `name`", with the nearest of the `known` names as a suggestion.
+    pub(crate) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+        const SHORT_LIST: usize = 16;
+        let known: Vec<S> = known.into_iter().collect();
+        let known = || known.iter().map(S::as_ref);
+        let help = match nearest(name, known()).first() {
+            Some(guess) => Some(format!("did you mean `{guess}`?")),
+            None => (1..=SHORT_LIST)
+                .contains(&known().len())
+                .then(|| format!("expected one of: {}", known().collect::<Vec<_>>().join(", "))),
+        };
+        Self { help, ..Self::new(format!("unknown {what} `{name}`")) }
+    }
+
+    pub(crate) fn io(action: &str, path: &Path, error: &std::io::Error) -> Self {
+        Self::new(format!("cannot {action} {}: {error}", path.display()))
+    }
+
+    /// Sets the place, unless a more exact one is set already.
+    pub(crate) fn at(mut self, location: &Location) -> Self {
+        self.location.get_or_insert_with(|| location.clone());
+        self
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let excerpt = self.location.as_ref().map(|Location { file, span }| {
+            Snippet::source(&*file.text).path(&*file.path).annotation(AnnotationKind::Primary.span(span.clone()))
+        });
+        let group = Group::with_title(Level::ERROR.primary_title(&self.message))
+            .elements(excerpt)
+            .elements(self.variant.iter().map(|variant| Level::NOTE.message(format!("in the variant {variant}"))))
+            .elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        f.write_str(&Renderer::plain().render(&[group]))
+    }
+}
+
+/// The names that `name` may be a slip for, the likeliest first.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let allowed = (name.len() / 3).clamp(1, 6);
+    let mut near: Vec<_> = known
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .collect();
+    near.sort_unstable();
+    near.dedup();
+    near.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// Everything that one run found wrong.
+#[derive(Default)]
+pub struct Error(Vec<Diagnostic>);
+
+impl Error {
+    /// The single problems, in the order of their files and lines.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+
+    /// Keeps a failure for the report, and lets the caller go on without the value.
+    pub(crate) fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
+        result.map_err(|error| self.push(error)).ok()
+    }
+
+    pub(crate) fn push(&mut self, error: impl Into<Self>) {
+        self.0.extend(error.into().0);
+    }
+
+    /// `value`, if nothing went wrong.
+    pub(crate) fn or<T>(mut self, value: T) -> Result<T> {
+        if self.0.is_empty() {
+            return Ok(value);
+        }
+        self.0.sort_by_key(|diagnostic| diagnostic.location.as_ref().map(|at| (at.file.path.clone(), at.span.start)));
+        // Many variants of one table fail alike; the first speaks for them.
+        self.0.dedup_by(|next, first| {
+            next == first || (next.variant.is_some() && first.variant.is_some() && next.location == first.location)
+        });
+        Err(self)
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let reports: Vec<_> = self.0.iter().map(Diagnostic::to_string).collect();
+        f.write_str(&reports.join("\n\n"))
+    }
+}
+
+/// The same as `Display`, because `?` in a build script's `main` and `unwrap` print this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,126 @@
+//! Expands the `builtin` entries of an instruction.
+
+use std::sync::Arc;
+
+use super::form::FormPattern;
+use super::grid::Variant;
+use super::names;
+use super::pattern::{Condition, Optional, Pattern, Scope};
+use super::requirement::StatedTargets;
+use super::signature::{Operands, SignaturePattern};
+use crate::error::{Diagnostic, Result};
+use crate::model::{Builtin, Choice, Form, Instruction, Operand, Role, Rule, Signature, Source, Status, Text};
+use crate::read::{BuiltinFields, Field};
+
+pub struct BuiltinPattern<'a> {
+    condition: Condition<'a>,
+    name: Pattern<'a>,
+    doc: Optional<'a>,
+    prototype: Optional<'a>,
+    attributes: Optional<'a>,
+    rule: Optional<'a>,
+    key: Optional<'a>,
+    form: Option<FormPattern<'a>>,
+    requires: StatedTargets<'a>,
+    declares: StatedTargets<'a>,
+    deviation: Optional<'a>,
+}
+
+impl<'a> BuiltinPattern<'a> {
+    pub fn new(
+        scope: &Scope<'a>,
+        fields: &'a BuiltinFields,
+        signature: &SignaturePattern,
+        requires: [&[Field]; 2],
+    ) -> Self {
+        Self {
+            condition: scope.condition(&fields.when),
+            name: scope.pattern(&fields.name),
+            doc: scope.optional(&fields.doc),
+            prototype: scope.optional(&fields.prototype),
+            attributes: scope.optional(&fields.attributes),
+            rule: scope.optional(&fields.rule),
+            key: scope.optional(&fields.key),
+            form: fields.form.as_ref().map(|form| FormPattern::new(scope, form, signature, requires)),
+            requires: StatedTargets::new(scope, &fields.requires),
+            declares: StatedTargets::new(scope, &fields.declares),
+            deviation: scope.optional(&fields.deviation),
+        }
+    }
+
+    /// The builtin with this one choice. Those of one name are merged later.
+    pub fn get(
+        &self,
+        variant: Variant,
+        instruction: &Arc<Instruction>,
+        operands: &Operands,
+        status: &Status,
+    ) -> Result<Option<Builtin>, Diagnostic> {
+        if !self.condition.holds(variant)? {
+            return Ok(None);
+        }
+        let own_form = self.form.as_ref().map(|form| form.get(variant, operands, &instruction.targets)).transpose()?;
+        let form = own_form.flatten().or_else(|| instruction.forms.first().cloned());
+        let inherited = form.as_ref().map_or(&instruction.targets, |form| &form.targets);
+        let targets = self.requires.get(variant)?.unwrap_or_else(|| inherited.clone());
+        let key = self.key.parse(variant, key)?.unwrap_or_default();
+        Ok(Some(Builtin {
+            name: self.name.parse(variant, name)?,
+            family: instruction.family.clone(),
+            doc: self.doc.prose(variant)?.unwrap_or_else(|| instruction.doc.clone()),
+            prototype: match self.prototype.parse(variant, encoding)? {
+                Some(stated) => stated,
+                None => prototype(&instruction.signature, form.as_deref()),
+            },
+            attributes: self.attributes.parse(variant, encoding)?.unwrap_or_default(),
+            status: status.clone(),
+            rule: self.rule.parse(variant, str::parse)?.unwrap_or(Rule::Call),
+            choices: vec![Arc::new(Choice { key, instruction: instruction.clone(), form })],
+            intrinsic: None,
+            declared: self.declares.get(variant)?.unwrap_or_else(|| targets.clone()),
+            targets,
+            deviation: self.deviation.prose(variant)?,
+            location: instruction.location.clone(),
+        }))
+    }
+}
+
+pub fn name(text: &str) -> Result<Text, Diagnostic> {
+    names::word("builtin name", text, b"")
+}
+
+pub fn encoding(text: &str) -> Result<Text, Diagnostic> {
+    names::word("prototype or attribute string", text, b"*&.:")
+}
+
+fn key(text: &str) -> Result<Vec<i64>, Diagnostic> {
+    let number = |part: &str| part.trim().parse().map_err(|_| Diagnostic::new(format!("`{part}` is not a number")));
+    text.split(',').map(number).collect()
+}
+
+/// The first output, then the operands in the order in which the form takes them.
+fn prototype(signature: &Signature, form: Option<&Form>) -> Text {
+    let passed = |form: &Form| -> Vec<Arc<Operand>> {
+        let operand = |source: &Source| match source {
+            Source::Operand(operand, None | Some(0)) => Some(operand.clone()),
+            _ => None,
+        };
+        form.call.arguments.iter().filter_map(|argument| operand(&argument.source)).collect()
+    };
+    let parameters = form.map_or_else(|| signature.inputs.clone(), passed);
+    let result = signature.outputs.first().map_or("v".into(), |output| code(output));
+    parameters.iter().fold(result, |text, parameter| text + &code(parameter)).into()
+}
+
+fn code(operand: &Operand) -> String {
+    let base = &operand.ty.clang;
+    match &operand.role {
+        Role::Pointer(pointer) => {
+            let space = Some(pointer.space.number).filter(|&number| number != 0).map(|number| number.to_string());
+            format!("{base}{}*{}", if pointer.mutable { "" } else { "C" }, space.unwrap_or_default())
+        }
+        Role::Immediate => format!("I{base}"),
+        _ if operand.length > 1 => format!("V{}{base}", operand.length),
+        _ => base.to_string(),
+    }
+}

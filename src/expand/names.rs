@@ -1,0 +1,66 @@
+//! What may stand in a name or an opcode. These reach generated code unquoted, so nothing else gets through.
+
+use crate::error::{Diagnostic, Result};
+use crate::model::Text;
+
+/// Words that C, C++ or Rust would not take as a parameter, a function or a module.
+const RESERVED: &str = "abstract alignas alignof and as asm async auto await become bool box break case catch char class \
+    compl const constexpr continue crate decltype default delete do double dyn else enum explicit export extern false \
+    final float fn for friend gen goto if impl in inline int let long loop macro match mod move mut mutable namespace \
+    new noexcept not nullptr operator or override priv private protected pub public ref register requires restrict \
+    return self short signed sizeof static struct super switch template this throw trait true try type typedef typeid \
+    typename typeof union unsafe unsigned unsized use using virtual void volatile where while xor yield";
+
+/// The longest of [`RESERVED`].
+const LONGEST_RESERVED: usize = 9;
+
+/// A lower-case name for an instruction, an operand or a family.
+pub fn identifier(what: &str, name: &str) -> Result<Text, Diagnostic> {
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+    let problem = if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.bytes().all(is_allowed) {
+        "use lower-case letters, digits and `_`, with a letter first"
+    } else if name.len() <= LONGEST_RESERVED && RESERVED.split(' ').any(|word| word == name) {
+        "it is a keyword in C, C++ or Rust"
+    } else {
+        return Ok(name.into());
+    };
+    Err(Diagnostic::new(format!("`{name}` cannot be the name of this {what}")).help(problem))
+}
+
+/// A word of letters, digits and `_`, and of the `punctuation`.
+pub fn word(what: &str, text: &str, punctuation: &[u8]) -> Result<Text, Diagnostic> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || punctuation.contains(&byte);
+    match !text.is_empty() && text.bytes().all(is_allowed) {
+        true => Ok(text.into()),
+        false => Err(Diagnostic::new(format!("`{text}` is not a valid {what}"))),
+    }
+}
+
+pub fn opcode(text: &str) -> Result<Text, Diagnostic> {
+    word("opcode", text, b".:")
+}
+
+/// The name that follows from an opcode: lower case, with `.` and `::` as `_`.
+pub fn of_opcode(opcode: &str, suffix: Option<&str>) -> String {
+    let mut name = Vec::with_capacity(opcode.len() + 16);
+    let mut previous = 0;
+    for byte in opcode.bytes() {
+        match byte {
+            b':' if previous == b':' => {}
+            b':' | b'.' => name.push(b'_'),
+            _ => name.push(byte.to_ascii_lowercase()),
+        }
+        previous = byte;
+    }
+    let name = String::from_utf8(name).expect("only ASCII was changed");
+    suffix.into_iter().fold(name, |name, suffix| name + "_" + suffix)
+}
+
+/// Prose on one line, so that it stays within a line comment.
+pub fn prose(text: &str) -> Text {
+    text.split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+        .into()
+}

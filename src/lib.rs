@@ -1,0 +1,26 @@
+//! One database of NVPTX builtins, and what is generated from it.
+//!
+//! Data flows one way: `read` (TOML with places) → `expand` (axes) → `check` → [`model`] → `render` → `write`.
+
+#![warn(missing_docs)]
+
+mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod error;
+mod expand;
+mod generator;
+mod limits;
+mod load;
+pub mod model;
+#[doc(hidden)]
+pub mod parallel;
+mod read;
+mod render;
+mod source;
+
+pub use error::{Diagnostic, Error, Location, Result};
+pub use generator::Generator;
+pub use model::Database;
+pub use render::File;

@@ -1,0 +1,22 @@
+//! How much input nvgen takes. `docs/definitions.md` states the same numbers.
+
+/// The size of one definition file or template.
+pub const FILE_BYTES: u64 = 4 << 20;
+/// The variants of one table, before exclusions.
+pub const TABLE_VARIANTS: usize = 50_000;
+/// The variants of one family, before exclusions.
+pub const FAMILY_VARIANTS: usize = 200_000;
+/// The elements of one operand.
+pub const OPERAND_LENGTH: usize = 256;
+/// The steps that one `{{ expression }}` in a definition may take.
+pub const EXPRESSION_STEPS: u64 = 1_000;
+/// The length of one `{{ expression }}`, and of the text that it gives.
+pub const EXPRESSION_BYTES: usize = 4_096;
+/// The steps that one rendered file may take, beside those for each entry that it is given.
+pub const TEMPLATE_STEPS: u64 = 1_000_000;
+/// See [`TEMPLATE_STEPS`].
+pub const TEMPLATE_STEPS_PER_ENTRY: u64 = 500;
+/// How deep macros and includes may nest.
+pub const TEMPLATE_DEPTH: usize = 200;
+/// The size of one rendered file.
+pub const OUTPUT_BYTES: usize = 128 << 20;

@@ -1,0 +1,5 @@
+//! The `nvgen` command.
+
+fn main() -> std::process::ExitCode {
+    nvgen::cli::main()
+}

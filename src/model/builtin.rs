@@ -1,0 +1,70 @@
+//! Clang's builtins and the rules that lower them.
+
+use std::sync::Arc;
+
+use super::{Form, Instruction, Status, Targets, Text, keywords};
+use crate::Location;
+
+keywords! {
+    /// How a front end turns a call of a builtin into IR.
+    Rule, "lowering rule" {
+        /// The arguments go to an intrinsic, cast to its types.
+        Call = "call",
+        /// An atomic operation on the first argument.
+        Atomic = "atomic",
+        /// A load through a read-only cache.
+        CachedLoad = "cached_load",
+        /// Loads a matrix fragment into an array; a constant chooses the layout.
+        FragmentLoad = "fragment_load",
+        /// Stores a matrix fragment from an array; a constant chooses the layout.
+        FragmentStore = "fragment_store",
+        /// Multiplies fragments held in arrays; constants choose the layouts and saturation.
+        Mma = "mma",
+        /// As `call`, with the second result stored through the last argument.
+        PredicateOut = "predicate_out",
+        /// As `call`, with the number of arguments choosing the instruction.
+        ByArgumentCount = "by_argument_count",
+    }
+}
+
+/// One instruction that a builtin can become.
+#[derive(Debug)]
+pub struct Choice {
+    /// The values of the constant arguments, or the argument count, that choose it. Empty if it is the only one.
+    pub key: Vec<i64>,
+    /// The instruction.
+    pub instruction: Arc<Instruction>,
+    /// The IR to emit. Without one, the instruction is emitted as inline assembly.
+    pub form: Option<Arc<Form>>,
+}
+
+/// A builtin of Clang's.
+#[derive(Clone, Debug)]
+pub struct Builtin {
+    /// `__nvvm_add_rn_f`.
+    pub name: Text,
+    /// The name of its family.
+    pub family: Text,
+    /// A sentence that says what it does.
+    pub doc: Text,
+    /// Its type in Clang's encoding.
+    pub prototype: Text,
+    /// Its attributes in Clang's encoding.
+    pub attributes: Text,
+    /// Whether it can be used.
+    pub status: Status,
+    /// How it is lowered.
+    pub rule: Rule,
+    /// What it can become, by rising key.
+    pub choices: Vec<Arc<Choice>>,
+    /// The intrinsic that it calls, if it stands for no instruction.
+    pub intrinsic: Option<Text>,
+    /// Where it works: unless stated, the targets of its first choice.
+    pub targets: Arc<Targets>,
+    /// What its declaration asks for. Clang leaves out needs that all the architectures it serves meet.
+    pub declared: Arc<Targets>,
+    /// How and why we differ from Clang.
+    pub deviation: Option<Text>,
+    /// The table that defines it.
+    pub location: Location,
+}

@@ -1,0 +1,75 @@
+//! What an instruction does beside computing its results.
+
+use std::fmt;
+
+use super::keywords;
+
+keywords! {
+    /// One thing that an optimiser must respect.
+    Effect, "effect" {
+        /// Reads memory.
+        Read = "read",
+        /// Writes memory.
+        Write = "write",
+        /// The memory that it reads does not change while the kernel runs.
+        Invariant = "invariant",
+        /// Has another side effect, or a result that can change between calls.
+        Volatile = "volatile",
+        /// Loads and stores may not cross it.
+        Orders = "orders",
+        /// The threads of a warp execute it together.
+        Warp = "warp",
+        /// The four warps of a warpgroup execute it together.
+        Warpgroup = "warpgroup",
+        /// The threads of a block execute it together.
+        Block = "block",
+        /// The threads of a cluster execute it together.
+        Cluster = "cluster",
+        /// Does not return.
+        Diverges = "diverges",
+    }
+}
+
+/// A set of effects. An instruction with none is pure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Effects(u16);
+
+impl Effects {
+    /// Whether `effect` is in the set.
+    pub fn has(self, effect: Effect) -> bool {
+        self.0 & 1 << effect as u16 != 0
+    }
+
+    /// The effects, in the order of their declaration.
+    pub fn iter(self) -> impl Iterator<Item = Effect> {
+        Effect::ALL.iter().copied().filter(move |&effect| self.has(effect))
+    }
+
+    /// Whether calls may be merged, moved and removed freely.
+    pub fn is_pure(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether the compiler must keep its own loads and stores on their side of the instruction.
+    pub fn clobbers_memory(self) -> bool {
+        self.has(Effect::Write) || self.has(Effect::Orders) || (self.has(Effect::Read) && !self.has(Effect::Invariant))
+    }
+
+    /// The group of threads that executes the instruction together, if there is one.
+    pub fn collective(self) -> Option<Effect> {
+        [Effect::Cluster, Effect::Block, Effect::Warpgroup, Effect::Warp].into_iter().find(|&group| self.has(group))
+    }
+}
+
+impl FromIterator<Effect> for Effects {
+    fn from_iter<I: IntoIterator<Item = Effect>>(effects: I) -> Self {
+        Self(effects.into_iter().fold(0, |set, effect| set | 1 << effect as u16))
+    }
+}
+
+impl fmt::Display for Effects {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let words: Vec<_> = self.iter().map(Effect::as_str).collect();
+        f.write_str(&if words.is_empty() { "pure".into() } else { words.join(", ") })
+    }
+}

@@ -1,0 +1,205 @@
+//! How LLVM IR asks for instructions.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Instruction, Operand, Role, Targets, Text};
+use crate::Location;
+
+/// The IR that a form consists of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operation {
+    /// A call of an intrinsic.
+    Intrinsic {
+        /// The dotted name without overload suffixes.
+        name: Text,
+        /// The suffixes that choose an overload, like `f32.p1`.
+        overloads: Option<Text>,
+    },
+    /// A monotonic `atomicrmw` with this operation.
+    AtomicRmw(Text),
+    /// A monotonic `cmpxchg`, of which the old value is kept.
+    CmpXchg,
+    /// A `load` marked `!invariant.load`.
+    InvariantLoad,
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Intrinsic { name, overloads: None } => f.write_str(name),
+            Self::Intrinsic { name, overloads: Some(overloads) } => write!(f, "{name}.{overloads}"),
+            Self::AtomicRmw(operation) => write!(f, "atomicrmw {operation}"),
+            Self::CmpXchg => f.write_str("cmpxchg"),
+            Self::InvariantLoad => f.write_str("load invariant"),
+        }
+    }
+}
+
+/// Where an argument's value comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// An input of the instruction: one element of it, or all of it.
+    Operand(Arc<Operand>, Option<usize>),
+    /// A constant, such as a flag that selects the instruction.
+    Constant(i64),
+    /// Nowhere: the intrinsic takes a value that this instruction does not use.
+    Unused,
+}
+
+/// One argument in IR.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Argument {
+    /// Its LLVM type.
+    pub ty: Text,
+    /// Its value.
+    pub source: Source,
+}
+
+impl Argument {
+    /// Whether IR must give a constant here.
+    pub fn is_immediate(&self) -> bool {
+        match &self.source {
+            Source::Operand(operand, _) => operand.role == Role::Immediate,
+            Source::Constant(_) => true,
+            Source::Unused => false,
+        }
+    }
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.source {
+            Source::Operand(operand, None) => write!(f, "{} %{}", self.ty, operand.name),
+            Source::Operand(operand, Some(element)) => write!(f, "{} %{}.{element}", self.ty, operand.name),
+            Source::Constant(value) => write!(f, "{} {value}", self.ty),
+            Source::Unused if self.ty.starts_with('i') => write!(f, "{} 0", self.ty),
+            Source::Unused => write!(f, "{} zeroinitializer", self.ty),
+        }
+    }
+}
+
+/// The arguments and results of a form. Many forms share one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// The arguments, in LLVM's order.
+    pub arguments: Vec<Arc<Argument>>,
+    /// The LLVM types of the results, in the order of the instruction's outputs.
+    pub results: Vec<Text>,
+}
+
+impl Call {
+    /// The type that the IR gives: `void`, the one result, or a struct of them.
+    pub fn result(&self) -> Text {
+        match &self.results[..] {
+            [] => "void".into(),
+            [only] => only.clone(),
+            several => format!("{{{}}}", several.join(", ")).into(),
+        }
+    }
+}
+
+/// One way in which IR asks for an instruction.
+#[derive(Debug)]
+pub struct Form {
+    /// What the IR does.
+    pub operation: Operation,
+    /// With which values.
+    pub call: Arc<Call>,
+    /// How llc spells the instruction, where that differs: the opcode alone, or with its operands as in
+    /// [`Signature::syntax`](super::Signature::syntax).
+    pub prints: Option<Text>,
+    /// The intrinsic's name in LLVM's enum, where that does not follow from its dotted name.
+    pub enumerator: Option<Text>,
+    /// Where llc can select it: the instruction's targets, or fewer.
+    pub targets: Arc<Targets>,
+    /// How and why we describe the intrinsic otherwise than LLVM does.
+    pub deviation: Option<Text>,
+}
+
+impl Form {
+    /// The name of the intrinsic that it calls.
+    pub fn intrinsic(&self) -> Option<&Text> {
+        if let Operation::Intrinsic { name, .. } = &self.operation { Some(name) } else { None }
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let arguments: Vec<_> = self.call.arguments.iter().map(ToString::to_string).collect();
+        write!(f, "{}({}) -> {}", self.operation, arguments.join(", "), self.call.result())
+    }
+}
+
+/// Whether an upstream name can be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It can.
+    Working,
+    /// Upstream declares it, but it cannot work, for this reason.
+    Unsupported(Text),
+    /// LLVM has dropped it; this IR replaces it.
+    Retired(Text),
+}
+
+impl Status {
+    /// `working`, `unsupported` or `retired`.
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::Working => "working",
+            Self::Unsupported(_) => "unsupported",
+            Self::Retired(_) => "retired",
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Working => f.write_str(self.as_str()),
+            Self::Unsupported(reason) => write!(f, "{}: {reason}", self.as_str()),
+            Self::Retired(replacement) => write!(f, "{}: use {replacement}", self.as_str()),
+        }
+    }
+}
+
+/// An instruction, with the form that reaches it.
+#[derive(Clone, Debug)]
+pub struct Use {
+    /// The instruction.
+    pub instruction: Arc<Instruction>,
+    /// One of its forms.
+    pub form: Arc<Form>,
+}
+
+/// An `llvm.nvvm.*` intrinsic.
+#[derive(Clone, Debug)]
+pub struct Intrinsic {
+    /// The dotted name without overload suffixes.
+    pub name: Text,
+    /// The name of its family.
+    pub family: Text,
+    /// A sentence that says what it does.
+    pub doc: Text,
+    /// Whether it can be used.
+    pub status: Status,
+    /// The instructions among which its overloads and flags choose. If it is unsupported, ptxas has none of them.
+    pub uses: Vec<Arc<Use>>,
+    /// Its arguments and results in the first use, or as stated if it stands for no instruction.
+    pub call: Arc<Call>,
+    /// The table that defines it.
+    pub location: Location,
+}
+
+impl Intrinsic {
+    /// Its name in LLVM's `Intrinsic::` enum: `nvvm_add_rn_f`.
+    pub fn enumerator(&self) -> Text {
+        let stated = self.uses.first().and_then(|it| it.form.enumerator.clone());
+        stated.unwrap_or_else(|| self.name.trim_start_matches("llvm.").replace('.', "_").into())
+    }
+
+    /// How and why we describe it otherwise than LLVM does.
+    pub fn deviation(&self) -> Option<&Text> {
+        self.uses.iter().find_map(|it| it.form.deviation.as_ref())
+    }
+}

@@ -1,0 +1,24 @@
+//! What nvgen knows once the tables are expanded: instructions, how LLVM asks for them, and Clang's builtins.
+
+mod assembly;
+mod builtin;
+mod database;
+mod effects;
+mod instruction;
+mod keyword;
+mod llvm;
+mod operand;
+mod targets;
+
+pub use assembly::{Assembly, Direction, Slot};
+pub use builtin::{Builtin, Choice, Rule};
+pub use database::{Database, Family, Selection};
+pub use effects::{Effect, Effects};
+pub use instruction::{Instruction, Signature};
+pub(crate) use keyword::keywords;
+pub use llvm::{Argument, Call, Form, Intrinsic, Operation, Source, Status, Use};
+pub use operand::{Allowed, Operand, Pointer, Register, Role, Space, Temporary, Type};
+pub use targets::{Architecture, Catalog, Level, Reach, Targets, Version};
+
+/// Text that many entries share.
+pub type Text = std::sync::Arc<str>;

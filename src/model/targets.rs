@@ -1,0 +1,232 @@
+//! Architectures, PTX versions, and the sets of them on which an instruction exists.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::{Text, keywords};
+use crate::Diagnostic;
+
+/// A PTX version as one number: 7.8 is 78.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Version(pub u16);
+
+impl FromStr for Version {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let parts = text.split_once('.').filter(|(_, minor)| minor.len() == 1);
+        let number =
+            |(major, minor): (&str, &str)| Some(u16::from(major.parse::<u8>().ok()?) * 10 + minor.parse::<u16>().ok()?);
+        let bad = || Diagnostic::new(format!("`{text}` is not a PTX version")).help("write it like 7.8");
+        parts.and_then(number).map(Self).ok_or_else(bad)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.0 / 10, self.0 % 10)
+    }
+}
+
+keywords! {
+    /// How far an architecture's own features carry.
+    Reach, "architecture suffix" {
+        /// To every later architecture: `sm_90`.
+        Onward = "",
+        /// To the later members of its family: `sm_100f`.
+        Family = "f",
+        /// To no other: `sm_90a`.
+        Alone = "a",
+    }
+}
+
+/// A GPU architecture, as `.target` names it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Architecture {
+    /// `sm_90a`.
+    pub name: Text,
+    /// 90 for `sm_90a`.
+    pub number: u16,
+    /// What its suffix means.
+    pub reach: Reach,
+    /// The number of the first member of its family.
+    pub family: u16,
+    /// The first PTX version that can name it.
+    pub ptx: Version,
+    /// Whether LLVM's back end knows it.
+    pub llvm: bool,
+    /// Whether Clang knows it.
+    pub clang: bool,
+}
+
+impl Architecture {
+    /// Whether code that needs `need` can be compiled for this architecture.
+    pub fn provides(&self, need: &Self) -> bool {
+        match need.reach {
+            Reach::Onward => self.number >= need.number,
+            Reach::Family => self.reach != Reach::Onward && self.family == need.family && self.number >= need.number,
+            Reach::Alone => self.name == need.name,
+        }
+    }
+}
+
+/// An architecture with a PTX version.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Level {
+    /// The architecture.
+    pub architecture: Arc<Architecture>,
+    /// The PTX version.
+    pub ptx: Version,
+}
+
+impl Level {
+    /// Whether code that needs `need` can be compiled for this level.
+    pub fn provides(&self, need: &Self) -> bool {
+        self.architecture.provides(&need.architecture) && self.ptx >= need.ptx
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} and PTX {}", self.architecture.name, self.ptx)
+    }
+}
+
+/// Every architecture and PTX version that definitions can name, oldest first.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Catalog {
+    /// The architectures.
+    pub architectures: Vec<Arc<Architecture>>,
+    /// The PTX versions.
+    pub versions: Vec<Version>,
+}
+
+impl Catalog {
+    /// Finds an architecture by its name.
+    pub fn architecture(&self, name: &str) -> Result<&Arc<Architecture>, Diagnostic> {
+        let found = self.architectures.iter().find(|architecture| &*architecture.name == name);
+        found.ok_or_else(|| Diagnostic::unknown("architecture", name, self.architectures.iter().map(|it| &it.name)))
+    }
+
+    /// Finds a PTX version by its spelling, like `7.8`.
+    pub fn version(&self, text: &str) -> Result<Version, Diagnostic> {
+        let version = text.parse()?;
+        let unknown = || Diagnostic::unknown("PTX version", text, self.versions.iter().map(Version::to_string));
+        self.versions.contains(&version).then_some(version).ok_or_else(unknown)
+    }
+
+    /// The oldest architecture with the oldest version.
+    pub fn baseline(&self) -> Level {
+        Level { architecture: self.architectures[0].clone(), ptx: self.versions[0] }
+    }
+
+    /// The lowest levels that provide both `a` and `b`.
+    pub(crate) fn meet(&self, a: &Level, b: &Level) -> impl Iterator<Item = Level> {
+        let both = self.architectures.iter().filter(|it| it.provides(&a.architecture) && it.provides(&b.architecture));
+        lowest(both.map(|it| Level { architecture: it.clone(), ptx: a.ptx.max(b.ptx) }).collect()).into_iter()
+    }
+}
+
+/// Drops each level that another one makes redundant.
+fn lowest(mut levels: Vec<Level>) -> Vec<Level> {
+    levels.sort_by_key(|level| (level.architecture.number, level.architecture.reach, level.ptx));
+    let mut kept: Vec<Level> = Vec::new();
+    for level in levels {
+        if !kept.iter().any(|lower| level.provides(lower)) {
+            kept.push(level);
+        }
+    }
+    kept
+}
+
+/// Where an instruction exists: from any of the floors upward, except from the ceiling upward.
+#[derive(Debug)]
+pub struct Targets {
+    /// The alternatives, oldest architecture first. Never empty.
+    pub floors: Vec<Level>,
+    /// The level at which the instruction was removed.
+    pub ceiling: Option<Level>,
+    /// A name for the set that is fit for an identifier, like `SM90_PTX78`. Equal sets have equal keys.
+    pub key: Text,
+    /// The need in words, like "sm_90 and PTX 7.8".
+    pub text: Text,
+    /// What the set is a part of.
+    pub catalog: Arc<Catalog>,
+}
+
+impl Targets {
+    /// Brings floors into their one canonical form, or returns `None` if no target meets any of them.
+    pub(crate) fn new(catalog: &Arc<Catalog>, mut floors: Vec<Level>, ceiling: Option<Level>) -> Option<Self> {
+        let providers = catalog.architectures.iter().filter(|it| floors.iter().any(|f| it.provides(&f.architecture)));
+        let implied = providers.map(|architecture| architecture.ptx).min()?;
+        for floor in &mut floors {
+            floor.ptx = floor.ptx.max(implied);
+        }
+        let floors = lowest(floors);
+        let (key, text) = describe(&catalog.baseline(), &floors, ceiling.as_ref());
+        Some(Self { floors, ceiling, key: key.into(), text: text.into(), catalog: catalog.clone() })
+    }
+
+    /// Whether the instruction exists at `level`.
+    pub fn contains(&self, level: &Level) -> bool {
+        self.floors.iter().any(|floor| level.provides(floor))
+            && !self.ceiling.as_ref().is_some_and(|ceiling| level.provides(ceiling))
+    }
+
+    /// The oldest level of `architecture` at which the instruction exists.
+    pub fn first_on(&self, architecture: &Arc<Architecture>) -> Option<Level> {
+        let floors = self.floors.iter().filter(|floor| architecture.provides(&floor.architecture));
+        let ptx = floors.map(|floor| floor.ptx).min()?.max(architecture.ptx);
+        Some(Level { architecture: architecture.clone(), ptx }).filter(|level| self.contains(level))
+    }
+
+    /// The oldest level in the set whose architecture `usable` accepts: where a tool should be asked for it.
+    pub fn first(&self, usable: impl Fn(&Architecture) -> bool) -> Option<Level> {
+        self.catalog.architectures.iter().filter(|it| usable(it)).find_map(|it| self.first_on(it))
+    }
+
+    /// Whether every target has the instruction.
+    pub fn is_everywhere(&self) -> bool {
+        self.ceiling.is_none() && self.floors == [self.catalog.baseline()]
+    }
+}
+
+impl PartialEq for Targets {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl fmt::Display for Targets {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// The key and the text of a set. Both leave out what `baseline` meets.
+fn describe(baseline: &Level, floors: &[Level], ceiling: Option<&Level>) -> (String, String) {
+    let spell = |levels: &[Level]| {
+        let names: Vec<&str> = levels.iter().map(|level| &*level.architecture.name).collect();
+        let (mut keys, mut words) = (Vec::new(), Vec::new());
+        if levels[0].architecture != baseline.architecture {
+            keys.extend(names.iter().map(|name| name.replace('_', "").to_uppercase()));
+            words.push(names.join(" or "));
+        }
+        if levels[0].ptx != baseline.ptx {
+            keys.push(format!("PTX{}", levels[0].ptx.0));
+            words.push(format!("PTX {}", levels[0].ptx));
+        }
+        (keys.join("_"), words.join(if names.len() > 1 { ", and " } else { " and " }))
+    };
+    let (keys, words): (Vec<_>, Vec<_>) = floors.chunk_by(|a, b| a.ptx == b.ptx).map(spell).unzip();
+    let (mut key, mut text) = (keys.join("_OR_"), words.join("; or "));
+    if key.is_empty() {
+        (key, text) = ("ANY".into(), "any target".into());
+    }
+    if let Some(ceiling) = ceiling {
+        let (ceiling_key, ceiling_text) = spell(std::slice::from_ref(ceiling));
+        (key, text) = (format!("{key}_UNTIL_{ceiling_key}"), format!("{text}, before {ceiling_text}"));
+    }
+    (key, text)
+}

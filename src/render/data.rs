@@ -1,0 +1,228 @@
+//! What templates see of the model. `docs/templates.md` describes every key, and a test holds the two together.
+
+use std::sync::Arc;
+
+use minijinja::{Value, context};
+
+use super::object::{ToValue, list, object};
+use crate::model::{
+    Allowed, Architecture, Argument, Assembly, Builtin, Call, Choice, Effect, Form, Instruction, Intrinsic, Level,
+    Operand, Operation, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use, Version,
+};
+
+/// Up to this many allowed values are listed one by one.
+const MOST_LISTED: usize = 256;
+
+object!(Instruction, |it| {
+    "name": it.name,
+    "family": it.family,
+    "opcode": it.opcode,
+    "c": it.c_name(),
+    "rust": it.rust_path(),
+    "doc": it.doc,
+    "statement": it.statement(),
+    "outputs": it.signature.outputs,
+    "inputs": it.signature.inputs,
+    "signature": it.signature,
+    "targets": it.targets,
+    "forms": it.forms,
+    "no_wrapper": it.no_wrapper,
+    "directives": it.directives,
+    "location": it.location.to_string(),
+});
+
+object!(Signature, |it| {
+    "outputs": it.outputs,
+    "inputs": it.inputs,
+    "immediates": list(it.immediates()),
+    "accessed": list(it.accessed()),
+    "syntax": it.syntax,
+    "named": it.named,
+    "effects": list(it.effects.iter().map(Effect::as_str)),
+    "pure": it.effects.is_pure(),
+    "clobbers_memory": it.effects.clobbers_memory(),
+    "collective": it.effects.collective().map(Effect::as_str),
+    "safe": it.is_safe(),
+    "safety": it.safety,
+    "assembly": Arc::new(Assembly::new(it)),
+});
+
+object!(Operand, |it| {
+    "name": it.name,
+    "text": it.to_string(),
+    "type": it.ty,
+    "length": it.length,
+    "braced": it.braced,
+    "updated": it.role == Role::Updated,
+    "space": it.pointer().map(|pointer| &pointer.space),
+    "mutable": it.pointer().is_some_and(|pointer| pointer.mutable),
+    "alignment": it.pointer().map(|pointer| pointer.alignment),
+    "immediate": (it.role == Role::Immediate).then(|| it.allowed.as_ref().map_or_else(|| any(&it.ty), ToValue::to_value)),
+    "allowed": it.allowed,
+});
+
+impl ToValue for Allowed {
+    fn to_value(&self) -> Value {
+        let (min, max) = self.bounds();
+        let step = if let Self::Range { step, .. } = self { Some(*step) } else { None };
+        let few = step.is_none() || self.values().nth(MOST_LISTED).is_none();
+        let values = few.then(|| list(self.values()));
+        context! { text => self.to_string(), min, max, step, values }
+    }
+}
+
+/// The values of an immediate that states no range: those of its type.
+fn any(ty: &Type) -> Value {
+    let magnitude = 1_i128 << (ty.bits.min(64) - u32::from(ty.signed));
+    let (min, max) = (if ty.signed { -magnitude } else { 0 }, magnitude - 1);
+    context! { text => format!("{min}..={max}"), min, max, step => 1, values => () }
+}
+
+object!(Type, |it| {
+    "name": it.name,
+    "bits": it.bits,
+    "signed": it.signed,
+    "c": it.c,
+    "rust": it.rust,
+    "llvm": it.llvm,
+    "clang": it.clang,
+    "register": it.register.as_str(),
+    "fields": it.fields,
+    "narrow": is_narrow(it),
+});
+
+/// Whether a value is carried in a register of another width than its own.
+fn is_narrow(ty: &Type) -> bool {
+    ty.fields.is_empty() && (ty.bits < 16 || (ty.bits == 16 && ty.register != Register::B16))
+}
+
+object!(Space, |it| {
+    "name": it.name,
+    "number": it.number,
+    "window": it.window,
+    "llvm": it.llvm(),
+});
+
+object!(Assembly, |it| {
+    "text": it.text,
+    "run": it.run,
+    "slots": it.slots,
+});
+
+object!(Slot, |it| {
+    "operand": it.operand,
+    "element": it.element,
+    "field": it.field,
+    "direction": it.direction.as_str(),
+    "register": it.register.as_str(),
+    "narrow": it.operand.pointer().is_none() && is_narrow(&it.operand.ty),
+});
+
+object!(Targets, |it| {
+    "key": it.key,
+    "text": it.text,
+    "everywhere": it.is_everywhere(),
+    "floors": it.floors,
+    "ceiling": it.ceiling,
+    "first_for_llvm": it.first(|architecture| architecture.llvm),
+    "first_for_clang": it.first(|architecture| architecture.clang),
+});
+
+impl ToValue for Level {
+    fn to_value(&self) -> Value {
+        context! { architecture => self.architecture.to_value(), ptx => self.ptx.to_value() }
+    }
+}
+
+impl ToValue for Version {
+    fn to_value(&self) -> Value {
+        context! { text => self.to_string(), number => self.0 }
+    }
+}
+
+object!(Architecture, |it| {
+    "name": it.name,
+    "number": it.number,
+    "suffix": it.reach.as_str(),
+    "family": it.family,
+    "ptx": it.ptx,
+    "llvm": it.llvm,
+    "clang": it.clang,
+});
+
+object!(Form, |it| {
+    "text": it.to_string(),
+    "kind": match it.operation {
+        Operation::Intrinsic { .. } => "intrinsic",
+        Operation::AtomicRmw(_) => "atomicrmw",
+        Operation::CmpXchg => "cmpxchg",
+        Operation::InvariantLoad => "invariant_load",
+    },
+    "operation": it.operation.to_string(),
+    "intrinsic": it.intrinsic(),
+    "call": it.call,
+    "prints": it.prints,
+    "targets": it.targets,
+    "deviation": it.deviation,
+});
+
+object!(Call, |it| {
+    "arguments": it.arguments,
+    "results": it.results,
+    "result": it.result(),
+});
+
+object!(Argument, |it| {
+    "text": it.to_string(),
+    "type": it.ty,
+    "operand": if let Source::Operand(operand, _) = &it.source { Some(operand) } else { None },
+    "element": if let Source::Operand(_, element) = it.source { element } else { None },
+    "constant": if let Source::Constant(value) = it.source { Some(value) } else { None },
+    "immediate": it.is_immediate(),
+});
+
+object!(Use, |it| {
+    "instruction": it.instruction,
+    "form": it.form,
+});
+
+object!(Intrinsic, |it| {
+    "name": it.name,
+    "enumerator": it.enumerator(),
+    "family": it.family,
+    "doc": it.doc,
+    "status": it.status.as_str(),
+    "reason": reason(&it.status),
+    "replacement": if let Status::Retired(replacement) = &it.status { Some(replacement) } else { None },
+    "deviation": it.deviation(),
+    "call": it.call,
+    "uses": it.uses,
+    "location": it.location.to_string(),
+});
+
+object!(Choice, |it| {
+    "key": it.key,
+    "instruction": it.instruction,
+    "form": it.form,
+});
+
+object!(Builtin, |it| {
+    "name": it.name,
+    "family": it.family,
+    "doc": it.doc,
+    "prototype": it.prototype,
+    "attributes": it.attributes,
+    "status": it.status.as_str(),
+    "reason": reason(&it.status),
+    "deviation": it.deviation,
+    "rule": it.rule.as_str(),
+    "choices": it.choices,
+    "intrinsic": it.intrinsic,
+    "targets": it.targets,
+    "declared": it.declared,
+    "location": it.location.to_string(),
+});
+
+fn reason(status: &Status) -> Option<&str> {
+    if let Status::Unsupported(reason) = status { Some(reason) } else { None }
+}

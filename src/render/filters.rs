@@ -1,0 +1,62 @@
+//! Filters that keep a user's prose from becoming code or markup.
+
+use minijinja::Environment;
+
+/// The width to which prose is wrapped.
+const WIDTH: usize = 116;
+
+pub fn add_to(environment: &mut Environment) {
+    environment.add_filter("comment", comment);
+    environment.add_filter("markdown", markdown);
+    environment.add_filter("quoted", quoted);
+}
+
+/// Wraps prose into lines that each start with `leader`.
+fn comment(text: &str, leader: &str) -> String {
+    let mut lines = String::with_capacity(text.len() + 32);
+    let mut start = 0;
+    lines += leader;
+    for word in text.split_ascii_whitespace() {
+        if lines.len() - start + word.len() >= WIDTH && lines.len() - start > leader.len() {
+            end_line(&mut lines);
+            lines.push('\n');
+            start = lines.len();
+            lines += leader;
+        }
+        lines.push(' ');
+        lines += word;
+    }
+    end_line(&mut lines);
+    lines
+}
+
+/// In C a backslash, or the trigraph for one, would pull the next line into the comment.
+fn end_line(line: &mut String) {
+    if line.ends_with('\\') || line.ends_with("??/") {
+        *line += " //";
+    }
+}
+
+/// Escapes what Markdown would take for markup, except `code spans`.
+fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len() + 8);
+    let spans = text.matches('`').count() / 2;
+    for (index, part) in text.splitn(spans * 2 + 1, '`').enumerate() {
+        if index % 2 == 1 && !part.is_empty() {
+            escaped.extend(["`", part, "`"]);
+            continue;
+        }
+        for c in if index % 2 == 1 { "``" } else { part }.chars() {
+            if "\\`*_[]<>#|~&".contains(c) {
+                escaped.push('\\');
+            }
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// A string literal that C, C++ and Rust read alike.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}

@@ -1,0 +1,172 @@
+//! Renders the database through templates.
+//!
+//! A folder of templates is an output. In it, `name.j2` renders to `name`; a name with `[family]` renders once for each
+//! family; a name with a part that starts with `_` is only for other templates to use. An empty result is no file.
+
+mod data;
+mod filters;
+pub(crate) mod object;
+mod overview;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, context};
+
+use self::object::ToValue;
+use self::overview::{DatabaseView, FamilyView};
+use crate::error::{Diagnostic, Error, Result};
+use crate::model::{Database, Text};
+use crate::source::{self, SourceFile};
+use crate::{limits, parallel};
+
+pub const TEMPLATE_ENDING: &str = ".j2";
+const FAMILY: &str = "[family]";
+
+/// A rendered file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    /// Its path below the output folder, with `/` between the parts.
+    pub path: String,
+    /// What it holds.
+    pub text: String,
+}
+
+/// The built-in templates, with the user's over them.
+pub struct Templates {
+    files: Arc<BTreeMap<Text, Arc<SourceFile>>>,
+    environment: Environment<'static>,
+}
+
+/// One file to render.
+struct Job<'a> {
+    output: &'a str,
+    template: &'a str,
+    family: Option<&'a Arc<FamilyView>>,
+    path: String,
+}
+
+impl Templates {
+    pub fn new(own: Vec<Arc<SourceFile>>) -> Self {
+        let files = source::built_in_templates().into_iter().chain(own).map(|file| (file.name.clone(), file));
+        let files: Arc<BTreeMap<_, _>> = Arc::new(files.collect());
+        let mut environment = Environment::new();
+        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+        environment.set_syntax(syntax.expect("the delimiters are the default ones"));
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.set_recursion_limit(limits::TEMPLATE_DEPTH);
+        environment.set_debug(false);
+        filters::add_to(&mut environment);
+        let known = files.clone();
+        environment.set_loader(move |name| Ok(known.get(name).map(|file| file.text.to_string())));
+        Self { files, environment }
+    }
+
+    /// The names of the outputs, sorted.
+    pub fn outputs(&self) -> Vec<&str> {
+        let mut outputs: Vec<_> = self.rendered().map(|(output, _, _)| output).collect();
+        outputs.dedup();
+        outputs
+    }
+
+    /// Each template that gives files: its output, its name, and the path of its files within the output.
+    fn rendered(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.files.keys().filter(|name| !name.split('/').any(|part| part.starts_with('_'))).filter_map(|name| {
+            let (output, path) = name.strip_suffix(TEMPLATE_ENDING)?.split_once('/')?;
+            Some((output, &**name, path))
+        })
+    }
+
+    /// Renders `outputs`. Each path starts with the name of its output.
+    pub fn render(&self, database: &Database, outputs: &[&str]) -> Result<Vec<File>> {
+        let known = self.outputs();
+        if let Some(unknown) = outputs.iter().find(|output| !known.contains(output)) {
+            return Err(Diagnostic::unknown("output", unknown, known).into());
+        }
+        let view = DatabaseView::new(database);
+        let mut jobs = Vec::new();
+        for (output, template, path) in self.rendered().filter(|(output, _, _)| outputs.contains(output)) {
+            let job = |family, path: &str| Job { output, template, family, path: format!("{output}/{path}") };
+            if path.contains(FAMILY) {
+                jobs.extend(view.families.iter().map(|it| job(Some(it), &path.replace(FAMILY, &it.family.name))));
+            } else {
+                jobs.push(job(None, path));
+            }
+        }
+        // The largest first, so that no core is left alone with one at the end.
+        jobs.sort_by_key(|job| std::cmp::Reverse(job.family.map_or(usize::MAX, |family| family.entries())));
+        let rendered = parallel::map(&jobs, |job| {
+            let family = job.family.to_value();
+            self.run(job.template, &view, job.family, context! { family, output => job.output })
+        });
+
+        let mut errors = Error::default();
+        let texts = jobs.into_iter().zip(rendered).filter_map(|(job, text)| Some((job.path, errors.keep(text)?)));
+        let mut files: Vec<_> =
+            texts.filter(|(_, text)| !text.trim().is_empty()).map(|(path, text)| File { path, text }).collect();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        for pair in files.windows(2).filter(|pair| pair[0].path == pair[1].path) {
+            errors.push(Diagnostic::new(format!("two templates give {}", pair[0].path)).help("rename the family"));
+        }
+        errors.or(files)
+    }
+
+    /// Renders one template by its name, with `variables` beside the database.
+    pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String, Diagnostic> {
+        self.run(template, &DatabaseView::new(database), None, variables)
+    }
+
+    fn run(
+        &self,
+        template: &str,
+        view: &Arc<DatabaseView>,
+        family: Option<&Arc<FamilyView>>,
+        variables: Value,
+    ) -> Result<String, Diagnostic> {
+        let entries = family.map_or_else(|| view.families.iter().map(|it| it.entries()).sum(), |it| it.entries());
+        let mut text = Capped(Vec::new());
+        // Compiled once, in the shared environment; the copy only sets this file's allowance.
+        self.environment.get_template(template).map_err(|error| self.explain(&error))?;
+        let mut environment = self.environment.clone();
+        environment.set_fuel(Some(limits::TEMPLATE_STEPS + limits::TEMPLATE_STEPS_PER_ENTRY * entries as u64));
+        let variables = context! { db => view.to_value(), ..variables };
+        let rendered =
+            environment.get_template(template).and_then(|it| it.render_captured_to(variables, &mut text).map(drop));
+        rendered.map_err(|error| self.explain(&error))?;
+        Ok(String::from_utf8(text.0).expect("templates write text"))
+    }
+
+    /// Points to the innermost place that an error names.
+    fn explain(&self, error: &minijinja::Error) -> Diagnostic {
+        let chain = std::iter::successors(Some(error), |&error| std::error::Error::source(error)?.downcast_ref());
+        let error = chain.filter(|error| error.name().is_some()).last().unwrap_or(error);
+        let file = error.name().and_then(|name| self.files.get(name));
+        let location = file.map(|file| file.locate(error.range().unwrap_or(0..0)));
+        let message = match (error.kind(), error.detail()) {
+            (ErrorKind::OutOfFuel, _) => "this template takes more steps than the limit".into(),
+            (ErrorKind::WriteFailure, _) => format!("this template gives more than {} bytes", limits::OUTPUT_BYTES),
+            (kind, Some(detail)) => format!("{kind}: {detail}"),
+            (kind, None) => kind.to_string(),
+        };
+        Diagnostic { location, ..Diagnostic::new(message) }
+    }
+}
+
+/// A buffer that refuses to grow past the limit.
+struct Capped(Vec<u8>);
+
+impl io::Write for Capped {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > limits::OUTPUT_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

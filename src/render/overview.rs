@@ -1,0 +1,138 @@
+//! What templates see of whole families and of the database: lists that no single entry could give.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::object::{list, object};
+use crate::model::{Assembly, Database, Family, Instruction, Operand, Role, Signature, Targets, Text};
+
+/// Instructions whose wrappers differ only in name, opcode and targets. Outputs write such a wrapper once.
+#[derive(Debug)]
+pub struct Group {
+    doc: Text,
+    signature: Arc<Signature>,
+    assembly: OnceLock<Arc<Assembly>>,
+    instructions: Vec<Arc<Instruction>>,
+}
+
+object!(Group, |it| {
+    "doc": it.doc,
+    "signature": it.signature,
+    "assembly": it.assembly.get_or_init(|| Arc::new(Assembly::new(&it.signature))),
+    "instructions": it.instructions,
+});
+
+#[derive(Debug)]
+pub struct FamilyView {
+    pub family: Arc<Family>,
+    groups: OnceLock<Vec<Arc<Group>>>,
+}
+
+impl FamilyView {
+    /// In the order of their first instructions.
+    fn groups(&self) -> &Vec<Arc<Group>> {
+        self.groups.get_or_init(|| {
+            let mut groups: Vec<Group> = Vec::new();
+            let mut by_content: FxHashMap<(&Text, &Signature), usize> = FxHashMap::default();
+            // Most instructions share the very same signature and text, which is cheaper to find out.
+            let mut by_address: FxHashMap<(*const u8, *const Signature), usize> = FxHashMap::default();
+            for instruction in self.family.instructions.iter().filter(|it| it.no_wrapper.is_none()) {
+                let Instruction { doc, signature, .. } = &**instruction;
+                let index = *by_address.entry((doc.as_ptr(), Arc::as_ptr(signature))).or_insert_with(|| {
+                    *by_content.entry((doc, signature)).or_insert_with(|| {
+                        let (doc, signature) = (doc.clone(), signature.clone());
+                        groups.push(Group { doc, signature, assembly: OnceLock::new(), instructions: Vec::new() });
+                        groups.len() - 1
+                    })
+                });
+                groups[index].instructions.push(instruction.clone());
+            }
+            groups.into_iter().map(Arc::new).collect()
+        })
+    }
+
+    pub fn entries(&self) -> usize {
+        self.family.instructions.len() + self.family.intrinsics.len() + self.family.builtins.len()
+    }
+}
+
+object!(FamilyView, |it| {
+    "name": it.family.name,
+    "doc": it.family.doc,
+    "instructions": it.family.instructions,
+    "groups": it.groups(),
+    "intrinsics": it.family.intrinsics,
+    "builtins": it.family.builtins,
+});
+
+#[derive(Debug)]
+pub struct DatabaseView {
+    database: Database,
+    pub families: Vec<Arc<FamilyView>>,
+}
+
+impl DatabaseView {
+    pub fn new(database: &Database) -> Arc<Self> {
+        let view = |family: &Arc<Family>| Arc::new(FamilyView { family: family.clone(), groups: OnceLock::new() });
+        Arc::new(Self { database: database.clone(), families: database.families.iter().map(view).collect() })
+    }
+
+    fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
+        self.families.iter().flat_map(|family| family.groups()).map(|group| &group.signature)
+    }
+
+    fn operands(&self) -> impl Iterator<Item = &Arc<Operand>> {
+        self.signatures().flat_map(|signature| signature.operands())
+    }
+
+    fn target_sets(&self) -> impl Iterator<Item = &Arc<Targets>> {
+        let builtins = self.database.builtins().map(|builtin| &builtin.targets);
+        distinct(self.database.instructions().map(|instruction| &instruction.targets).chain(builtins), |it| &*it.key)
+    }
+
+    /// One operand for each type and length that a wrapper passes as an array.
+    fn arrays(&self) -> impl Iterator<Item = &Arc<Operand>> {
+        distinct(self.operands().filter(|operand| operand.elements() > 1), |it| (&it.ty.name, it.length))
+    }
+
+    /// One signature for each list of several outputs.
+    fn results(&self) -> impl Iterator<Item = &Arc<Signature>> {
+        let outputs = |it: &&Arc<Signature>| {
+            it.outputs.iter().map(|it| (it.name.clone(), it.ty.name.clone(), it.length)).collect::<Vec<_>>()
+        };
+        distinct(self.signatures().filter(|signature| signature.outputs.len() > 1), outputs)
+    }
+
+    /// One immediate for each type and set of allowed values.
+    fn ranges(&self) -> impl Iterator<Item = &Arc<Operand>> {
+        let limited = self.operands().filter(|operand| operand.role == Role::Immediate && operand.allowed.is_some());
+        distinct(limited, |it| (&it.ty.name, it.allowed.as_ref().map(ToString::to_string)))
+    }
+}
+
+/// One item for each key, in the order of the keys.
+fn distinct<T, K: Ord>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
+    let mut by_key = BTreeMap::new();
+    for item in items {
+        by_key.entry(key(&item)).or_insert(item);
+    }
+    by_key.into_values()
+}
+
+object!(DatabaseView, |it| {
+    "families": it.families,
+    "instructions": list(it.database.instructions()),
+    "intrinsics": list(it.database.intrinsics()),
+    "builtins": list(it.database.builtins()),
+    "types": it.database.types,
+    "architectures": it.database.catalog.architectures,
+    "versions": it.database.catalog.versions,
+    "target": it.database.selection.architecture,
+    "ptx": it.database.selection.ptx,
+    "target_sets": list(it.target_sets()),
+    "arrays": list(it.arrays()),
+    "results": list(it.results()),
+    "ranges": list(it.ranges()),
+});

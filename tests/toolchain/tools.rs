@@ -1,0 +1,109 @@
+//! Finds the tools that `scripts/install-toolchain` installs, and runs them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use nvgen::{Database, Generator};
+
+/// The whole built-in database.
+pub static DATABASE: LazyLock<Database> = LazyLock::new(|| Generator::new().load().unwrap());
+
+/// A path within the checkout.
+pub fn checkout(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn installed(path: PathBuf) -> PathBuf {
+    assert!(path.exists(), "{} is missing: run scripts/install-toolchain", path.display());
+    path
+}
+
+/// A path within LLVM's installation, such as `include`.
+pub fn llvm_path(path: &str) -> PathBuf {
+    static PREFIX: LazyLock<PathBuf> =
+        LazyLock::new(|| run(Command::new("llvm-config-22").arg("--prefix")).trim().into());
+    installed(PREFIX.join(path))
+}
+
+/// One of LLVM's programs, such as `llc` or `clang`.
+pub fn llvm(tool: &str) -> Command {
+    let mut command = Command::new(llvm_path(&format!("bin/{tool}")));
+    // Some tests expect a crash, and its backtrace takes seconds to symbolise.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    command
+}
+
+/// A path within the CUDA 13 toolkit, such as `include` or `bin/ptxas`.
+pub fn cuda_path(path: &str) -> PathBuf {
+    installed(checkout(".toolchain/cuda13/nvidia/cu13").join(path))
+}
+
+/// One of CUDA 13's programs, such as `nvcc`.
+pub fn cuda(tool: &str) -> Command {
+    Command::new(cuda_path(&format!("bin/{tool}")))
+}
+
+/// CUDA 12's ptxas, which still has sm_50 to sm_72 and sm_101.
+pub fn old_ptxas_path() -> PathBuf {
+    installed(checkout(".toolchain/cuda12/nvidia/cuda_nvcc/bin/ptxas"))
+}
+
+/// The sysroot that holds `core` for nvptx64.
+pub fn rust_sysroot() -> PathBuf {
+    installed(checkout(".toolchain/rust-sysroot"))
+}
+
+/// rustc, set up to compile for an architecture.
+pub fn rustc(architecture: &str) -> Command {
+    let mut command = Command::new("rustc");
+    command.env("RUSTC_BOOTSTRAP", "1").args(["--edition=2024", "--target=nvptx64-nvidia-cuda", "--sysroot"]);
+    command.arg(rust_sysroot()).arg(format!("-Ctarget-cpu={architecture}"));
+    command
+}
+
+/// The folder with a freshly rendered output, such as `headers`. All tests of a run share it.
+pub fn generated(output: &str) -> PathBuf {
+    static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let root = scratch("generated");
+        run(Command::new(env!("CARGO_BIN_EXE_nvgen")).arg("all").arg("--out").arg(&root));
+        root
+    });
+    ROOT.join(output)
+}
+
+/// An empty folder under `target/`, which outlives the test so that a failure can be looked into.
+pub fn scratch(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    if folder.exists() {
+        fs::remove_dir_all(&folder).unwrap();
+    }
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let (succeeded, stdout, stderr) = attempt(command);
+    let start = |text: &str| text.lines().take(60).collect::<Vec<_>>().join("\n");
+    assert!(succeeded, "{command:?} failed:\n{}\n{}", start(&stderr), start(&stdout));
+    stdout
+}
+
+/// Runs a command that must fail, and returns its standard error.
+#[track_caller]
+pub fn refusal(command: &mut Command) -> String {
+    let (succeeded, _, stderr) = attempt(command);
+    assert!(!succeeded, "{command:?} should have failed");
+    stderr
+}
+
+/// Runs a command, and returns whether it succeeded, its standard output and its standard error.
+#[track_caller]
+pub fn attempt(command: &mut Command) -> (bool, String, String) {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    (output.status.success(), text(&output.stdout), text(&output.stderr))
+}

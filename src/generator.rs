@@ -1,13 +1,15 @@
 //! The way in: says which definitions and templates to use, and which part of them.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::load::{self, Request};
 use crate::model::Database;
-use crate::render::{File, TEMPLATE_ENDING, Templates};
+use crate::render::{File, Output, TEMPLATE_ENDING, Templates};
 use crate::source::{self, SourceFile};
+use crate::write;
 
 /// Loads definitions and renders outputs from them.
 #[derive(Clone, Debug, Default)]
@@ -68,11 +70,47 @@ impl Generator {
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
     pub fn render(&self, outputs: &[&str]) -> Result<Vec<File>> {
-        self.read_templates()?.render(&self.load()?, outputs)
+        let (database, templates) = self.read(None)?;
+        let in_folder = |Output { folder, files, .. }| {
+            files.into_iter().map(move |file| File { path: format!("{folder}/{}", file.path), ..file })
+        };
+        Ok(templates.render(&database, outputs)?.into_iter().flat_map(in_folder).collect())
     }
 
-    pub(crate) fn read_templates(&self) -> Result<Templates> {
-        Ok(Templates::new(read_folders(&self.templates, TEMPLATE_ENDING)?))
+    /// Writes an output, such as `headers`, into `folder`, as the command of that name does.
+    pub fn write(&self, output: &str, folder: impl AsRef<Path>) -> Result<()> {
+        let (database, templates) = self.read(None)?;
+        let mut outputs = templates.render(&database, &[output])?;
+        outputs[0].folder.clear();
+        write::write(folder.as_ref(), &outputs).map(drop)
+    }
+
+    /// For a build script: writes an output, such as `rust`, into the folder of that name in `OUT_DIR`, and tells Cargo
+    /// when to run the script again.
+    ///
+    /// ```no_run
+    /// fn main() -> nvgen::Result<()> {
+    ///     nvgen::Generator::new().families(["atom", "sreg"]).target("sm_80").build("rust")
+    /// }
+    /// ```
+    pub fn build(&self, output: &str) -> Result<()> {
+        let unset = || Diagnostic::new("OUT_DIR is not set").help("outside a build script, call `write`");
+        let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or_else(unset)?);
+        // Without any such line, Cargo would run the script after every edit to the package.
+        println!("cargo::rerun-if-changed=build.rs");
+        for folder in self.defs.iter().chain(&self.templates) {
+            println!("cargo::rerun-if-changed={}", folder.display());
+        }
+        self.write(output, out_dir.join(output))
+    }
+
+    /// The database, and the templates with one `extra` that is in no folder.
+    pub(crate) fn read(&self, extra: Option<Arc<SourceFile>>) -> Result<(Database, Templates)> {
+        let mut errors = Error::default();
+        let own = errors.keep(read_folders(&self.templates, TEMPLATE_ENDING));
+        let database = errors.keep(self.load());
+        let templates = own.map(|own| Templates::new(own.into_iter().chain(extra).collect()));
+        database.zip(templates).ok_or(errors)
     }
 }
 

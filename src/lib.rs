@@ -19,6 +19,7 @@ pub mod parallel;
 mod read;
 mod render;
 mod source;
+mod write;
 
 pub use error::{Diagnostic, Error, Location, Result};
 pub use generator::Generator;

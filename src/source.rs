@@ -65,6 +65,10 @@ pub(crate) fn built_in_templates() -> Vec<Arc<SourceFile>> {
     embedded("templates", TEMPLATES)
 }
 
+pub(crate) fn is_built_in_output(name: &str) -> bool {
+    TEMPLATES.iter().any(|(path, _)| path.split('/').next() == Some(name))
+}
+
 fn embedded(folder: &str, files: Embedded) -> Vec<Arc<SourceFile>> {
     let file = |&(name, text): &(&str, &'static str)| {
         SourceFile::of_clean_text(name, &format!("{folder}/{name}"), text.into())

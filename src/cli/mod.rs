@@ -1,114 +1,69 @@
 //! The command line.
 
-use std::path::PathBuf;
+mod arguments;
+mod generate;
+mod list;
+
+use std::io::{self, Write as _};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{CommandFactory as _, Parser as _};
 
+use self::arguments::{Cli, Command};
 use crate::{Diagnostic, Generator, Result};
 
-/// One database of NVPTX builtins, expanded into C headers, Rust bindings, lowering tables and test IR.
-#[derive(Parser)]
-#[command(version)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    input: Input,
-}
-
-#[derive(Args)]
-struct Input {
-    /// Only these families
-    #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES", help_heading = "Selection")]
-    family: Vec<String>,
-    /// Only what this architecture has, like sm_90a
-    #[arg(long, global = true, value_name = "ARCH", help_heading = "Selection")]
-    target: Option<String>,
-    /// Only what this PTX version has, like 8.0
-    #[arg(long, global = true, value_name = "VERSION", help_heading = "Selection")]
-    ptx: Option<String>,
-    /// Add a folder of definitions to the built-in ones
-    #[arg(long, global = true, value_name = "DIR", help_heading = "Sources")]
-    defs: Vec<PathBuf>,
-    /// Leave out the built-in families
-    #[arg(long, global = true, requires = "defs", help_heading = "Sources")]
-    no_default_defs: bool,
-    /// Add a folder of templates, which replace built-in ones of the same path
-    #[arg(long, global = true, value_name = "DIR", help_heading = "Sources")]
-    templates: Vec<PathBuf>,
-}
-
-impl Input {
-    fn generator(self) -> Generator {
-        let mut generator = Generator::new().families(self.family);
-        generator = self.target.into_iter().fold(generator, Generator::target);
-        generator = self.ptx.into_iter().fold(generator, Generator::ptx);
-        generator = self.defs.into_iter().fold(generator, Generator::defs);
-        generator = self.templates.into_iter().fold(generator, Generator::templates);
-        if self.no_default_defs { generator.no_default_defs() } else { generator }
-    }
-}
-
-#[derive(Args)]
-struct Destination {
-    /// The folder to write to
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Write C and CUDA headers
-    Headers(Destination),
-    /// Write a no_std Rust crate
-    Rust(Destination),
-    /// Write lowering tables in C++ and Rust
-    Tables(Destination),
-    /// Write a lit suite
-    Tests(Destination),
-    /// Write a Markdown reference
-    Docs(Destination),
-    /// Write every output, each into a folder of its name
-    All(Destination),
-    /// List the entries
-    List,
-}
+/// The exit status when a check finds a difference.
+const DIFFERENCE: u8 = 1;
+/// The exit status for bad input. clap uses the same for bad usage.
+const BAD_INPUT: u8 = 2;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let Cli { command, input } = Cli::parse();
     run(command, &input.generator()).unwrap_or_else(|error| {
-        eprintln!("{error}");
-        ExitCode::from(2)
+        note(&error.to_string());
+        ExitCode::from(BAD_INPUT)
     })
 }
 
 fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
-    let (output, Destination { out }) = match command {
-        Command::Headers(to) => ("headers", to),
-        Command::Rust(to) => ("rust", to),
-        Command::Tables(to) => ("tables", to),
-        Command::Tests(to) => ("tests", to),
-        Command::Docs(to) => ("docs", to),
-        Command::All(to) => ("", to),
-        Command::List => {
-            let database = generator.load()?;
-            database.instructions().for_each(|it| println!("{}\t{}\t{}", it.name, it.statement(), it.targets));
-            database.intrinsics().for_each(|it| println!("{}\t{}", it.name, it.status.as_str()));
-            database
-                .builtins()
-                .for_each(|it| println!("{}\t{}\t{}\t{}", it.name, it.prototype, it.attributes, it.status.as_str()));
-            return Ok(ExitCode::SUCCESS);
+    match command {
+        Command::Headers(to) => generate::outputs(generator, Some("headers"), &to),
+        Command::Rust(to) => generate::outputs(generator, Some("rust"), &to),
+        Command::Tables(to) => generate::outputs(generator, Some("tables"), &to),
+        Command::Tests(to) => generate::outputs(generator, Some("tests"), &to),
+        Command::Docs(to) => generate::outputs(generator, Some("docs"), &to),
+        Command::All(to) => generate::outputs(generator, None, &to),
+        Command::Render { template, out, check } => generate::template(generator, &template, out.as_deref(), check),
+        Command::List { json } => {
+            let database = until_exit(generator.load()?);
+            print(if json { list::json(&database) } else { list::text(&database) })
         }
-    };
-    let templates = generator.read_templates()?;
-    let outputs = if output.is_empty() { templates.outputs() } else { vec![output] };
-    for file in templates.render(&generator.load()?, &outputs)? {
-        let path = out.join(file.path[output.len()..].trim_start_matches('/'));
-        let written =
-            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, file.text));
-        written.map_err(|error| Diagnostic::io("write", &path, &error))?;
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            print(script)
+        }
     }
-    Ok(ExitCode::SUCCESS)
+}
+
+/// Freeing the database takes a good part of a run, and the process is about to end.
+fn until_exit<T>(value: T) -> ManuallyDrop<T> {
+    ManuallyDrop::new(value)
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
+    match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::new(format!("cannot write to standard output: {error}")).into())
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn note(text: &str) {
+    drop(writeln!(io::stderr(), "{text}"));
 }

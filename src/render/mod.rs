@@ -23,7 +23,7 @@ use crate::source::{self, SourceFile};
 use crate::{limits, parallel};
 
 pub const TEMPLATE_ENDING: &str = ".j2";
-const FAMILY: &str = "[family]";
+pub const FAMILY: &str = "[family]";
 
 /// A rendered file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +34,18 @@ pub struct File {
     pub text: String,
 }
 
+/// The files that one folder of templates gives.
+pub struct Output {
+    /// Where they go, below the folder that is written. Empty for that folder itself.
+    pub folder: String,
+    /// The subcommand that their banners name.
+    pub command: String,
+    /// The paths of the templates, which tell in which folders files can be left over.
+    pub templates: Vec<String>,
+    /// Sorted by path.
+    pub files: Vec<File>,
+}
+
 /// The built-in templates, with the user's over them.
 pub struct Templates {
     files: Arc<BTreeMap<Text, Arc<SourceFile>>>,
@@ -42,7 +54,7 @@ pub struct Templates {
 
 /// One file to render.
 struct Job<'a> {
-    output: &'a str,
+    output: usize,
     template: &'a str,
     family: Option<&'a Arc<FamilyView>>,
     path: String,
@@ -80,38 +92,49 @@ impl Templates {
         })
     }
 
-    /// Renders `outputs`. Each path starts with the name of its output.
-    pub fn render(&self, database: &Database, outputs: &[&str]) -> Result<Vec<File>> {
+    /// Renders the outputs with these `names`, each for a folder of its name.
+    pub fn render(&self, database: &Database, names: &[&str]) -> Result<Vec<Output>> {
         let known = self.outputs();
-        if let Some(unknown) = outputs.iter().find(|output| !known.contains(output)) {
+        if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
             return Err(Diagnostic::unknown("output", unknown, known).into());
         }
         let view = DatabaseView::new(database);
-        let mut jobs = Vec::new();
-        for (output, template, path) in self.rendered().filter(|(output, _, _)| outputs.contains(output)) {
-            let job = |family, path: &str| Job { output, template, family, path: format!("{output}/{path}") };
-            if path.contains(FAMILY) {
-                jobs.extend(view.families.iter().map(|it| job(Some(it), &path.replace(FAMILY, &it.family.name))));
-            } else {
-                jobs.push(job(None, path));
+        let (mut outputs, mut jobs) = (Vec::new(), Vec::new());
+        for (output, &name) in names.iter().enumerate() {
+            let mut templates = Vec::new();
+            for (_, template, path) in self.rendered().filter(|(folder, _, _)| *folder == name) {
+                let job = |family, path| Job { output, template, family, path };
+                if path.contains(FAMILY) {
+                    jobs.extend(view.families.iter().map(|it| job(Some(it), path.replace(FAMILY, &it.family.name))));
+                } else {
+                    jobs.push(job(None, path.into()));
+                }
+                templates.push(path.into());
             }
+            // A user's own output has no subcommand of its own.
+            let command = if source::is_built_in_output(name) { name } else { "all" };
+            outputs.push(Output { folder: name.into(), command: command.into(), templates, files: Vec::new() });
         }
         // The largest first, so that no core is left alone with one at the end.
         jobs.sort_by_key(|job| std::cmp::Reverse(job.family.map_or(usize::MAX, |family| family.entries())));
         let rendered = parallel::map(&jobs, |job| {
             let family = job.family.to_value();
-            self.run(job.template, &view, job.family, context! { family, output => job.output })
+            self.run(job.template, &view, job.family, context! { family, output => &outputs[job.output].command })
         });
 
         let mut errors = Error::default();
-        let texts = jobs.into_iter().zip(rendered).filter_map(|(job, text)| Some((job.path, errors.keep(text)?)));
-        let mut files: Vec<_> =
-            texts.filter(|(_, text)| !text.trim().is_empty()).map(|(path, text)| File { path, text }).collect();
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        for pair in files.windows(2).filter(|pair| pair[0].path == pair[1].path) {
-            errors.push(Diagnostic::new(format!("two templates give {}", pair[0].path)).help("rename the family"));
+        for (Job { output, path, .. }, text) in jobs.into_iter().zip(rendered) {
+            let text = errors.keep(text).filter(|text| !text.trim().is_empty());
+            outputs[output].files.extend(text.map(|text| File { path, text }));
         }
-        errors.or(files)
+        for Output { folder, files, .. } in &mut outputs {
+            files.sort_by(|a, b| a.path.cmp(&b.path));
+            for pair in files.windows(2).filter(|pair| pair[0].path == pair[1].path) {
+                let clash = Diagnostic::new(format!("two templates give {folder}/{}", pair[0].path));
+                errors.push(clash.help("rename the family"));
+            }
+        }
+        errors.or(outputs)
     }
 
     /// Renders one template by its name, with `variables` beside the database.

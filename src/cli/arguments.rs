@@ -1,0 +1,99 @@
+//! What the command line takes. The comments are its help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::Generator;
+
+/// One database of NVPTX builtins, expanded into C headers, Rust bindings, lowering tables and test IR.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// Only these families
+    #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES", help_heading = "Selection")]
+    family: Vec<String>,
+    /// Only what this architecture has, like sm_90a
+    #[arg(long, global = true, value_name = "ARCH", help_heading = "Selection")]
+    target: Option<String>,
+    /// Only what this PTX version has, like 8.0
+    #[arg(long, global = true, value_name = "VERSION", help_heading = "Selection")]
+    ptx: Option<String>,
+    /// Add a folder of definitions to the built-in ones
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Sources")]
+    defs: Vec<PathBuf>,
+    /// Leave out the built-in families
+    #[arg(long, global = true, requires = "defs", help_heading = "Sources")]
+    no_default_defs: bool,
+    /// Add a folder of templates, which replace built-in ones of the same path
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Sources")]
+    templates: Vec<PathBuf>,
+}
+
+impl Input {
+    pub fn generator(self) -> Generator {
+        let mut generator = Generator::new().families(self.family);
+        generator = self.target.into_iter().fold(generator, Generator::target);
+        generator = self.ptx.into_iter().fold(generator, Generator::ptx);
+        generator = self.defs.into_iter().fold(generator, Generator::defs);
+        generator = self.templates.into_iter().fold(generator, Generator::templates);
+        if self.no_default_defs { generator.no_default_defs() } else { generator }
+    }
+}
+
+#[derive(Args)]
+pub struct Destination {
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Write nothing; list the stale, missing and left-over files, and exit with 1 if there are any
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write C and CUDA headers
+    Headers(Destination),
+    /// Write a no_std Rust crate
+    Rust(Destination),
+    /// Write lowering tables in C++ and Rust
+    Tables(Destination),
+    /// Write a lit suite
+    Tests(Destination),
+    /// Write a Markdown reference
+    Docs(Destination),
+    /// Write every output, each into a folder of its name
+    All(Destination),
+    /// Render one template of your own
+    Render {
+        /// A minijinja template, which can import the built-in ones
+        template: PathBuf,
+        /// Write to this file, not to standard output
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// Write nothing; exit with 1 if the file is stale or missing
+        #[arg(long, requires = "out")]
+        check: bool,
+    },
+    /// List the instructions, builtins and intrinsics
+    List {
+        /// Describe each entry in JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a script that completes nvgen's arguments
+    Completions {
+        /// The shell that is to read it
+        shell: Shell,
+    },
+}

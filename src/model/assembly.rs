@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::{Operand, Register, Role, Signature, Text, keywords};
 
-/// An operand with more elements than this is left to a macro in the generated code, if it can come first.
 const LONGEST_SPELT_OUT: usize = 8;
 
 keywords! {
@@ -51,7 +50,7 @@ impl Assembly {
     /// Lays out the statement for a signature.
     pub fn new(signature: &Signature) -> Self {
         let operands = in_statement_order(signature);
-        let has_run = operands.first().is_some_and(|(operand, _)| is_long(operand));
+        let has_run = operands.first().is_some_and(|(operand, _)| Self::is_long(operand));
         let mut run = None;
         let mut slots = Vec::new();
         let mut spellings = Vec::new();
@@ -102,11 +101,12 @@ impl Assembly {
         };
         Self { text: text.into(), run, slots }
     }
-}
 
-fn is_long(operand: &Operand) -> bool {
-    let ty = &operand.ty;
-    operand.elements() > LONGEST_SPELT_OUT && ty.fields.is_empty() && ty.temporary.is_none() && ty.bits >= 16
+    /// Whether an operand is left to a macro in the generated code, if it can come first.
+    pub fn is_long(operand: &Operand) -> bool {
+        let ty = &operand.ty;
+        operand.elements() > LONGEST_SPELT_OUT && ty.fields.is_empty() && ty.temporary.is_none() && ty.bits >= 16
+    }
 }
 
 fn in_statement_order(signature: &Signature) -> Vec<(&Arc<Operand>, Direction)> {
@@ -117,7 +117,7 @@ fn in_statement_order(signature: &Signature) -> Vec<(&Arc<Operand>, Direction)> 
     };
     let outputs = signature.outputs.iter().map(|output| (output, Direction::Out));
     let mut operands: Vec<_> = outputs.chain(signature.inputs.iter().map(|input| (input, direction(input)))).collect();
-    operands.sort_by_key(|(operand, direction)| (*direction > Direction::InOut, !is_long(operand)));
+    operands.sort_by_key(|(operand, direction)| (*direction > Direction::InOut, !Assembly::is_long(operand)));
     operands
 }
 

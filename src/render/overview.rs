@@ -17,10 +17,16 @@ pub struct Group {
     instructions: Vec<Arc<Instruction>>,
 }
 
+impl Group {
+    fn assembly(&self) -> &Arc<Assembly> {
+        self.assembly.get_or_init(|| Arc::new(Assembly::new(&self.signature)))
+    }
+}
+
 object!(Group, |it| {
     "doc": it.doc,
     "signature": it.signature,
-    "assembly": it.assembly.get_or_init(|| Arc::new(Assembly::new(&it.signature))),
+    "assembly": it.assembly(),
     "instructions": it.instructions,
 });
 
@@ -97,6 +103,11 @@ impl DatabaseView {
         distinct(self.operands().filter(|operand| operand.elements() > 1), |it| (&it.ty.name, it.length))
     }
 
+    /// The lengths of the operands that a statement may leave to a macro.
+    fn run_lengths(&self) -> impl Iterator<Item = usize> {
+        distinct(self.operands().filter(|it| Assembly::is_long(it)).map(|it| it.length), |length| *length)
+    }
+
     /// One signature for each list of several outputs.
     fn results(&self) -> impl Iterator<Item = &Arc<Signature>> {
         let outputs = |it: &&Arc<Signature>| {
@@ -133,6 +144,7 @@ object!(DatabaseView, |it| {
     "ptx": it.database.selection.ptx,
     "target_sets": list(it.target_sets()),
     "arrays": list(it.arrays()),
+    "run_lengths": list(it.run_lengths()),
     "results": list(it.results()),
     "ranges": list(it.ranges()),
 });

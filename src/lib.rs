@@ -20,6 +20,9 @@ mod read;
 mod render;
 mod source;
 mod write;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod verify;
 
 pub use error::{Diagnostic, Error, Location, Result};
 pub use generator::Generator;

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::{Operand, Register, Role, Signature, Text, keywords};
 
+/// A longer operand is left to a macro in the generated code, so that one wrapper serves all lengths.
 const LONGEST_SPELT_OUT: usize = 8;
+/// How many slots those macros can number after such an operand.
+const MOST_SLOTS_AFTER_RUN: usize = 12;
 
 keywords! {
     /// Which way a value goes.
@@ -40,7 +43,7 @@ pub struct Slot {
 pub struct Assembly {
     /// The statement, with `<opcode>`, `<run>`, and `<0>`, `<1>`, … for the slots.
     pub text: Text,
-    /// A long operand that takes the first numbers, one an element. It is not among the slots.
+    /// A long operand, whose elements come before the slots in the statement's list of operands.
     pub run: Option<Arc<Slot>>,
     /// The other operands in the order of their numbers: those that are written, then those that are only read.
     pub slots: Vec<Arc<Slot>>,
@@ -49,17 +52,14 @@ pub struct Assembly {
 impl Assembly {
     /// Lays out the statement for a signature.
     pub fn new(signature: &Signature) -> Self {
-        let operands = in_statement_order(signature);
-        let has_run = operands.first().is_some_and(|(operand, _)| Self::is_long(operand));
+        let long = Self::run(signature);
         let mut run = None;
         let mut slots = Vec::new();
         let mut spellings = Vec::new();
         let (mut before, mut after) = (String::new(), String::new());
-        let mut next_number = 0;
-        for (index, &(operand, direction)) in operands.iter().enumerate() {
-            if index == 0 && has_run {
+        for (operand, direction) in in_statement_order(signature) {
+            if long == Some(operand) {
                 run = Some(slot(operand, direction, None, None));
-                next_number = operand.length;
                 spellings.push((operand, "{<run>}".to_owned()));
                 continue;
             }
@@ -67,8 +67,7 @@ impl Assembly {
             for element in 0..operand.elements() {
                 let element = (operand.elements() > 1).then_some(element);
                 let parts = parts(operand, direction, element);
-                let numbers: Vec<_> = (next_number..).zip(&parts).map(|(number, _)| format!("<{number}>")).collect();
-                next_number += parts.len();
+                let numbers: Vec<_> = (slots.len()..).zip(&parts).map(|(number, _)| format!("<{number}>")).collect();
                 slots.extend(parts);
                 let Some(temporary) = operand.temporary(direction == Direction::Out) else {
                     elements.push(numbers.join(", "));
@@ -102,10 +101,14 @@ impl Assembly {
         Self { text: text.into(), run, slots }
     }
 
-    /// Whether an operand is left to a macro in the generated code, if it can come first.
-    pub fn is_long(operand: &Operand) -> bool {
-        let ty = &operand.ty;
-        operand.elements() > LONGEST_SPELT_OUT && ty.fields.is_empty() && ty.temporary.is_none() && ty.bits >= 16
+    /// The operand that is the statement's [`run`](Self::run): a long one of whole registers that can come first.
+    pub fn run(signature: &Signature) -> Option<&Arc<Operand>> {
+        let long = signature.operands().find(|operand| operand.elements() > LONGEST_SPELT_OUT)?;
+        let is_written = |it: &Arc<Operand>| it.role == Role::Updated || signature.outputs.contains(it);
+        let can_come_first = is_written(long) || !signature.operands().any(is_written);
+        let is_plain = long.ty.fields.is_empty() && long.ty.temporary.is_none() && long.ty.bits >= 16;
+        let slots: usize = signature.operands().map(|it| it.elements() * it.ty.fields.len().max(1)).sum();
+        (can_come_first && is_plain && slots - long.length <= MOST_SLOTS_AFTER_RUN).then_some(long)
     }
 }
 
@@ -117,7 +120,7 @@ fn in_statement_order(signature: &Signature) -> Vec<(&Arc<Operand>, Direction)> 
     };
     let outputs = signature.outputs.iter().map(|output| (output, Direction::Out));
     let mut operands: Vec<_> = outputs.chain(signature.inputs.iter().map(|input| (input, direction(input)))).collect();
-    operands.sort_by_key(|(operand, direction)| (*direction > Direction::InOut, !Assembly::is_long(operand)));
+    operands.sort_by_key(|(_, direction)| *direction > Direction::InOut);
     operands
 }
 

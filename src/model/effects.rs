@@ -50,9 +50,14 @@ impl Effects {
         self.0 == 0
     }
 
-    /// Whether the compiler must keep its own loads and stores on their side of the instruction.
+    /// Whether memory may look different afterwards, through the instruction's own writes or those that it acquires.
+    pub fn changes_memory(self) -> bool {
+        self.has(Effect::Write) || self.has(Effect::Orders)
+    }
+
+    /// Whether the compiler must keep its own stores on their side of the instruction.
     pub fn clobbers_memory(self) -> bool {
-        self.has(Effect::Write) || self.has(Effect::Orders) || (self.has(Effect::Read) && !self.has(Effect::Invariant))
+        self.changes_memory() || (self.has(Effect::Read) && !self.has(Effect::Invariant))
     }
 
     /// The group of threads that executes the instruction together, if there is one.

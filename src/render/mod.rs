@@ -5,6 +5,7 @@
 
 mod data;
 mod filters;
+mod group;
 pub(crate) mod object;
 mod overview;
 

@@ -3,32 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-
+use super::group::Group;
 use super::object::{list, object};
-use crate::model::{Assembly, Database, Family, Instruction, Operand, Role, Signature, Targets, Text};
-
-/// Instructions whose wrappers differ only in name, opcode and targets. Outputs write such a wrapper once.
-#[derive(Debug)]
-pub struct Group {
-    doc: Text,
-    signature: Arc<Signature>,
-    assembly: OnceLock<Arc<Assembly>>,
-    instructions: Vec<Arc<Instruction>>,
-}
-
-impl Group {
-    fn assembly(&self) -> &Arc<Assembly> {
-        self.assembly.get_or_init(|| Arc::new(Assembly::new(&self.signature)))
-    }
-}
-
-object!(Group, |it| {
-    "doc": it.doc,
-    "signature": it.signature,
-    "assembly": it.assembly(),
-    "instructions": it.instructions,
-});
+use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Targets};
 
 #[derive(Debug)]
 pub struct FamilyView {
@@ -37,26 +14,8 @@ pub struct FamilyView {
 }
 
 impl FamilyView {
-    /// In the order of their first instructions.
     fn groups(&self) -> &Vec<Arc<Group>> {
-        self.groups.get_or_init(|| {
-            let mut groups: Vec<Group> = Vec::new();
-            let mut by_content: FxHashMap<(&Text, &Signature), usize> = FxHashMap::default();
-            // Most instructions share the very same signature and text, which is cheaper to find out.
-            let mut by_address: FxHashMap<(*const u8, *const Signature), usize> = FxHashMap::default();
-            for instruction in self.family.instructions.iter().filter(|it| it.no_wrapper.is_none()) {
-                let Instruction { doc, signature, .. } = &**instruction;
-                let index = *by_address.entry((doc.as_ptr(), Arc::as_ptr(signature))).or_insert_with(|| {
-                    *by_content.entry((doc, signature)).or_insert_with(|| {
-                        let (doc, signature) = (doc.clone(), signature.clone());
-                        groups.push(Group { doc, signature, assembly: OnceLock::new(), instructions: Vec::new() });
-                        groups.len() - 1
-                    })
-                });
-                groups[index].instructions.push(instruction.clone());
-            }
-            groups.into_iter().map(Arc::new).collect()
-        })
+        self.groups.get_or_init(|| Group::all(&self.family))
     }
 
     pub fn entries(&self) -> usize {
@@ -86,7 +45,7 @@ impl DatabaseView {
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
-        self.families.iter().flat_map(|family| family.groups()).map(|group| &group.signature)
+        self.families.iter().flat_map(|family| family.groups()).flat_map(|group| &group.signatures)
     }
 
     fn operands(&self) -> impl Iterator<Item = &Arc<Operand>> {
@@ -103,9 +62,9 @@ impl DatabaseView {
         distinct(self.operands().filter(|operand| operand.elements() > 1), |it| (&it.ty.name, it.length))
     }
 
-    /// The lengths of the operands that a statement may leave to a macro.
+    /// The lengths of the operands that statements leave to a macro.
     fn run_lengths(&self) -> impl Iterator<Item = usize> {
-        distinct(self.operands().filter(|it| Assembly::is_long(it)).map(|it| it.length), |length| *length)
+        distinct(self.signatures().filter_map(|it| Assembly::run(it)).map(|it| it.length), |length| *length)
     }
 
     /// One signature for each list of several outputs.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
-use crate::load::{self, Request};
+use crate::load::{self, DEFINITION_ENDING, Request};
 use crate::model::Database;
 use crate::render::{File, Output, TEMPLATE_ENDING, Templates};
 use crate::source::{self, SourceFile};
@@ -15,8 +15,8 @@ use crate::write;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Generator {
-    request: Request,
-    defs: Vec<PathBuf>,
+    pub(crate) request: Request,
+    pub(crate) defs: Vec<PathBuf>,
     no_default_defs: bool,
     templates: Vec<PathBuf>,
 }
@@ -65,7 +65,7 @@ impl Generator {
 
     /// Reads, expands and checks the definitions.
     pub fn load(&self) -> Result<Database> {
-        load::load(read_folders(&self.defs, ".toml")?, !self.no_default_defs, &self.request)
+        load::load(read_folders(&self.defs, DEFINITION_ENDING)?, !self.no_default_defs, &self.request)
     }
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
@@ -107,10 +107,12 @@ impl Generator {
     /// The database, and the templates with one `extra` that is in no folder.
     pub(crate) fn read(&self, extra: Option<Arc<SourceFile>>) -> Result<(Database, Templates)> {
         let mut errors = Error::default();
-        let own = errors.keep(read_folders(&self.templates, TEMPLATE_ENDING));
-        let database = errors.keep(self.load());
-        let templates = own.map(|own| Templates::new(own.into_iter().chain(extra).collect()));
+        let (database, templates) = (errors.keep(self.load()), errors.keep(self.read_templates(extra)));
         database.zip(templates).ok_or(errors)
+    }
+
+    pub(crate) fn read_templates(&self, extra: Option<Arc<SourceFile>>) -> Result<Templates> {
+        Ok(Templates::new(read_folders(&self.templates, TEMPLATE_ENDING)?.into_iter().chain(extra).collect()))
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{check, parallel};
 /// The folder, within one of definitions, whose files every family draws on.
 const SHARED: &str = "shared/";
 
+pub const DEFINITION_ENDING: &str = ".toml";
+
 /// A selection as the user spelt it.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -30,7 +32,7 @@ pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Res
     let mut errors = Error::default();
     let mut by_family: BTreeMap<&str, Vec<&Arc<SourceFile>>> = BTreeMap::new();
     for file in &files {
-        let name = file.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".toml");
+        let name = family_of(file).unwrap_or_default();
         errors.keep(expand::family_name(name).map_err(|diagnostic| diagnostic.at(&file.locate(0..0))));
         by_family.entry(name).or_default().push(file);
     }
@@ -59,13 +61,24 @@ pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Res
     })
 }
 
-fn select(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
+/// The family that a file adds to, or `None` for a shared table.
+pub fn family_of(file: &SourceFile) -> Option<&str> {
+    file.name.rsplit('/').next()?.strip_suffix(DEFINITION_ENDING).filter(|_| !file.name.starts_with(SHARED))
+}
+
+pub fn check_families(requested: &[String], known: &[&str]) -> Result<()> {
     let mut errors = Error::default();
-    for name in request.families.iter().filter(|name| !known.contains(&name.as_str())) {
+    for name in requested.iter().filter(|name| !known.contains(&name.as_str())) {
         let unknown = Diagnostic::unknown("family", name, known);
         let help = unknown.help.clone().unwrap_or_else(|| format!("the families are: {}", known.join(", ")));
         errors.push(unknown.help(help));
     }
+    errors.or(())
+}
+
+fn select(request: &Request, known: &[&str], catalog: &Catalog) -> Result<Selection> {
+    let mut errors = Error::default();
+    errors.keep(check_families(&request.families, known));
     let mut families: Vec<Text> = request.families.iter().map(|name| name.as_str().into()).collect();
     families.sort();
     families.dedup();

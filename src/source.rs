@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Read as _};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -36,9 +36,12 @@ impl SourceFile {
     }
 
     pub fn read(name: &str, path: &Path) -> Result<Arc<Self>, Diagnostic> {
+        Self::read_from(name, path, File::open(path).map_err(|error| Diagnostic::io("read", path, &error))?)
+    }
+
+    pub fn read_from(name: &str, path: &Path, source: impl Read) -> Result<Arc<Self>, Diagnostic> {
         let mut text = String::new();
-        let read = File::open(path).and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_string(&mut text));
-        match read {
+        match source.take(limits::FILE_BYTES + 1).read_to_string(&mut text) {
             Ok(bytes) if bytes as u64 > limits::FILE_BYTES => {
                 Err(Diagnostic::new(format!("{} is larger than {} bytes", path.display(), limits::FILE_BYTES)))
             }
@@ -87,13 +90,18 @@ pub(crate) fn read_folder(folder: &Path, ending: &str) -> Result<Vec<Arc<SourceF
     errors.or(files)
 }
 
-/// The names of the files below `folder`, sorted. Hidden ones, which editors leave behind, do not count.
-pub(crate) fn walk(folder: &Path) -> io::Result<Vec<String>> {
+/// Editors leave such files behind, so they do not count.
+pub(crate) fn is_hidden(name: &str) -> bool {
+    name.starts_with('.')
+}
+
+/// The names of the files below `folder`, sorted.
+fn walk(folder: &Path) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name().display().to_string();
-        if name.starts_with('.') {
+        if is_hidden(&name) {
             continue;
         }
         if entry.file_type()?.is_dir() {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
 use crate::Generator;
@@ -60,6 +60,35 @@ pub struct Destination {
     pub check: bool,
 }
 
+#[derive(Args)]
+pub struct Comparison {
+    /// A folder of definitions, or a git revision, of which defs/ or the --defs folders are read
+    pub old: String,
+    /// The same; by default the working tree
+    pub new: Option<String>,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Exit with 1 if there is such a change
+    #[arg(long, value_enum, value_name = "CHANGE")]
+    pub deny: Option<Deny>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Deny {
+    Breaking,
+    Any,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Write C and CUDA headers
@@ -91,6 +120,13 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Describe an instruction, a builtin or an intrinsic
+    Show {
+        /// Our name, the C or Rust name, a Clang builtin, an LLVM intrinsic, or a PTX opcode
+        name: String,
+    },
+    /// Say what changed in meaning between two sets of definitions
+    Diff(Comparison),
     /// Print a script that completes nvgen's arguments
     Completions {
         /// The shell that is to read it

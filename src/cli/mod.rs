@@ -1,8 +1,10 @@
 //! The command line.
 
 mod arguments;
+mod diff;
 mod generate;
 mod list;
+mod show;
 
 use std::io::{self, Write as _};
 use std::mem::ManuallyDrop;
@@ -40,6 +42,8 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
             let database = until_exit(generator.load()?);
             print(if json { list::json(&database) } else { list::text(&database) })
         }
+        Command::Show { name } => print(show::show(generator, &name)?),
+        Command::Diff(comparison) => diff::diff(generator, &comparison),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

@@ -1,0 +1,68 @@
+//! Which changes break code that used an entry rightly.
+
+use std::sync::Arc;
+
+use crate::model::{Allowed, Effect, Effects, Level, Operand, Role, Signature, Targets};
+
+/// Whether every call that was right still is.
+pub fn takes_old_calls(old: &Signature, new: &Signature) -> bool {
+    let has_same_type =
+        |old: &Operand, new: &Operand| (&old.ty.c, &old.ty.rust, old.length) == (&new.ty.c, &new.ty.rust, new.length);
+    let takes = |(old, new): (&Arc<Operand>, &Arc<Operand>)| {
+        let takes_role = match (&old.role, &new.role) {
+            (Role::Pointer(old), Role::Pointer(new)) => {
+                (old.space == new.space || new.space.number == 0)
+                    && old.mutable >= new.mutable
+                    && old.alignment >= new.alignment
+            }
+            (old, new) => old == new,
+        };
+        has_same_type(old, new) && takes_role && includes(new.allowed.as_ref(), old.allowed.as_ref())
+    };
+    // Two parameters of one type that trade places compile, and go wrong.
+    let is_moved = |(index, input): (usize, &Arc<Operand>)| {
+        new.inputs.iter().position(|it| it.name == input.name).is_some_and(|it| it != index)
+    };
+    // Several results are the fields of a C struct, so their names count.
+    let gives = |(before, now): (&Arc<Operand>, &Arc<Operand>)| {
+        has_same_type(before, now) && before.role == now.role && (old.outputs.len() == 1 || before.name == now.name)
+    };
+    (old.inputs.len(), old.outputs.len()) == (new.inputs.len(), new.outputs.len())
+        && old.inputs.iter().zip(&new.inputs).all(takes)
+        && !old.inputs.iter().enumerate().any(is_moved)
+        && old.outputs.iter().zip(&new.outputs).all(gives)
+}
+
+/// `None` stands for every value of the type.
+fn includes(outer: Option<&Allowed>, inner: Option<&Allowed>) -> bool {
+    match (outer, inner) {
+        (None, _) => true,
+        (Some(_), None) => false,
+        (Some(Allowed::List(values)), Some(inner)) => inner.values().all(|value| values.binary_search(&value).is_ok()),
+        (Some(&Allowed::Range { min, max, step }), Some(inner)) => {
+            let has = |value: i64| (min..=max).contains(&value) && (value - min) % step == 0;
+            // Of a range, the first two values and the last settle it.
+            let telling = if let Allowed::List(values) = inner { values.len() } else { 2 };
+            inner.values().take(telling).all(has) && has(inner.bounds().1)
+        }
+    }
+}
+
+/// Whether some target had the entry and has it no more.
+pub fn narrows(old: &Targets, new: &Targets) -> bool {
+    let catalog = &old.catalog;
+    let mut levels = catalog.architectures.iter().flat_map(|architecture| {
+        let versions = catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx);
+        versions.map(|&ptx| Level { architecture: architecture.clone(), ptx })
+    });
+    levels.any(|level| old.contains(&level) && !new.contains(&level))
+}
+
+/// Whether callers must now ensure more, or can rely on less.
+pub fn effects_break(old: Effects, new: Effects) -> bool {
+    let gains = |effect| new.has(effect) && !old.has(effect);
+    let loses = |effect| old.has(effect) && !new.has(effect);
+    let asks_more = new.collective().is_some_and(gains) || gains(Effect::Invariant) || gains(Effect::Diverges);
+    let promises_less = loses(Effect::Orders) || loses(Effect::Volatile) || loses(Effect::Diverges);
+    asks_more || promises_less
+}

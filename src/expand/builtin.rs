@@ -9,7 +9,10 @@ use super::pattern::{Condition, Optional, Pattern, Scope};
 use super::requirement::StatedTargets;
 use super::signature::{Operands, SignaturePattern};
 use crate::error::{Diagnostic, Result};
-use crate::model::{Builtin, Choice, Form, Instruction, Operand, Role, Rule, Signature, Source, Status, Text};
+use crate::model::{
+    Builtin, Choice, Form, Instruction, Operand, Operation, Prototype, Recipe, Role, Rule, Signature, Status, Targets,
+    Text, Update, passed,
+};
 use crate::read::{BuiltinFields, Field};
 
 pub struct BuiltinPattern<'a> {
@@ -63,19 +66,26 @@ impl<'a> BuiltinPattern<'a> {
         let form = own_form.flatten().or_else(|| instruction.forms.first().cloned());
         let inherited = form.as_ref().map_or(&instruction.targets, |form| &form.targets);
         let targets = self.requires.get(variant)?.unwrap_or_else(|| inherited.clone());
+        let name = self.name.parse(variant, name)?;
+        let rule = self.rule.parse(variant, str::parse)?.unwrap_or(Rule::Call);
+        let stated = self.prototype.parse(variant, prototype)?;
+        let prototype = stated.unwrap_or_else(|| derived_prototype(&instruction.signature, form.as_deref()));
         let key = self.key.parse(variant, key)?.unwrap_or_default();
+        let recipe = recipe(&prototype, rule, &key, instruction, form.as_deref()).map_err(|error| {
+            let message = format!("`{name}`, with the prototype `{prototype}`, cannot be lowered: {}", error.message);
+            Diagnostic { message, ..error }.at(&instruction.location)
+        })?;
+        let choice =
+            Choice { key, instruction: instruction.clone(), recipe, targets: ended(&targets, inherited), form };
         Ok(Some(Builtin {
-            name: self.name.parse(variant, name)?,
+            name,
             family: instruction.family.clone(),
             doc: self.doc.prose(variant)?.unwrap_or_else(|| instruction.doc.clone()),
-            prototype: match self.prototype.parse(variant, encoding)? {
-                Some(stated) => stated,
-                None => prototype(&instruction.signature, form.as_deref()),
-            },
+            prototype,
             attributes: self.attributes.parse(variant, encoding)?.unwrap_or_default(),
             status: status.clone(),
-            rule: self.rule.parse(variant, str::parse)?.unwrap_or(Rule::Call),
-            choices: vec![Arc::new(Choice { key, instruction: instruction.clone(), form })],
+            rule,
+            choices: vec![Arc::new(choice)],
             intrinsic: None,
             declared: self.declares.get(variant)?.unwrap_or_else(|| targets.clone()),
             targets,
@@ -98,16 +108,40 @@ fn key(text: &str) -> Result<Vec<i64>, Diagnostic> {
     text.split(',').map(number).collect()
 }
 
+pub fn prototype(text: &str) -> Result<Text, Diagnostic> {
+    Prototype::parse(text).map(|_| text.into())
+}
+
+fn recipe(
+    prototype: &str,
+    rule: Rule,
+    key: &[i64],
+    instruction: &Instruction,
+    form: Option<&Form>,
+) -> Result<Arc<Recipe>, Diagnostic> {
+    let prototype = Prototype::parse(prototype)?;
+    let constants = prototype.parameters.iter().rev().take_while(|parameter| parameter.constant).count();
+    if if rule == Rule::ByArgumentCount { key.len() != 1 } else { key.len() > constants } {
+        return Err(Diagnostic::new(
+            "its `key` must be the argument count, or the values of its last, constant parameters",
+        ));
+    }
+    if let Some(Operation::AtomicRmw(update)) = form.map(|form| &form.operation) {
+        update.parse::<Update>()?;
+    }
+    Recipe::new(&prototype, rule, instruction, form).map(Arc::new)
+}
+
+/// A builtin may start before its instruction does, but it cannot outlast it.
+fn ended(stated: &Arc<Targets>, inherited: &Targets) -> Arc<Targets> {
+    let ceiling = inherited.ceiling.as_ref().filter(|_| stated.ceiling.is_none());
+    let ended = ceiling.and_then(|it| Targets::new(&stated.catalog, stated.floors.clone(), Some(it.clone())));
+    ended.map_or_else(|| stated.clone(), Arc::new)
+}
+
 /// The first output, then the operands in the order in which the form takes them.
-fn prototype(signature: &Signature, form: Option<&Form>) -> Text {
-    let passed = |form: &Form| -> Vec<Arc<Operand>> {
-        let operand = |source: &Source| match source {
-            Source::Operand(operand, None | Some(0)) => Some(operand.clone()),
-            _ => None,
-        };
-        form.call.arguments.iter().filter_map(|argument| operand(&argument.source)).collect()
-    };
-    let parameters = form.map_or_else(|| signature.inputs.clone(), passed);
+fn derived_prototype(signature: &Signature, form: Option<&Form>) -> Text {
+    let parameters = form.map_or_else(|| signature.inputs.iter().collect(), |form| passed(&form.call));
     let result = signature.outputs.first().map_or("v".into(), |output| code(output));
     parameters.iter().fold(result, |text, parameter| text + &code(parameter)).into()
 }

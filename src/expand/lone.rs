@@ -53,7 +53,7 @@ pub fn builtin<'a>(scope: &Scope<'a>, Table { fields, location, .. }: &'a Table<
             name: name.parse(variant, builtin::name)?,
             family: entries.family.clone(),
             doc: names::prose(&doc.fill(variant)?),
-            prototype: prototype.parse(variant, builtin::encoding)?,
+            prototype: prototype.parse(variant, builtin::prototype)?,
             attributes: attributes.parse(variant, builtin::encoding)?.unwrap_or_default(),
             status,
             rule: Rule::Call,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Form, Instruction, Status, Targets, Text, keywords};
+use super::{Form, Instruction, Recipe, Status, Targets, Text, keywords};
 use crate::Location;
 
 keywords! {
@@ -27,6 +27,18 @@ keywords! {
     }
 }
 
+impl Rule {
+    /// Whether the results go into the array that the first argument points to.
+    pub fn fills_array(self) -> bool {
+        matches!(self, Self::FragmentLoad | Self::Mma)
+    }
+
+    /// Whether the operands that the instruction takes in registers come from arrays.
+    pub fn takes_arrays(self) -> bool {
+        matches!(self, Self::FragmentStore | Self::Mma)
+    }
+}
+
 /// One instruction that a builtin can become.
 #[derive(Debug)]
 pub struct Choice {
@@ -36,6 +48,10 @@ pub struct Choice {
     pub instruction: Arc<Instruction>,
     /// The IR to emit. Without one, the instruction is emitted as inline assembly.
     pub form: Option<Arc<Form>>,
+    /// How the arguments get there.
+    pub recipe: Arc<Recipe>,
+    /// Where it can be chosen.
+    pub targets: Arc<Targets>,
 }
 
 /// A builtin of Clang's.

@@ -50,7 +50,7 @@ impl Selection {
         family.instructions.retain(|instruction| self.admits(&instruction.targets));
         family.builtins.retain(|builtin| builtin.status == Status::Working && self.admits(&builtin.targets));
         for builtin in &mut family.builtins {
-            Arc::make_mut(builtin).choices.retain(|choice| self.admits(&choice.instruction.targets));
+            Arc::make_mut(builtin).choices.retain(|choice| self.admits(&choice.targets));
         }
         family.intrinsics.retain_mut(|intrinsic| {
             let needs_no_instruction = intrinsic.uses.is_empty();

@@ -5,9 +5,13 @@ mod builtin;
 mod database;
 mod effects;
 mod instruction;
+mod ir_type;
 mod keyword;
 mod llvm;
+mod memory;
 mod operand;
+mod prototype;
+mod recipe;
 mod targets;
 
 pub use assembly::{Assembly, Direction, Slot};
@@ -15,9 +19,14 @@ pub use builtin::{Builtin, Choice, Rule};
 pub use database::{Database, Family, Selection};
 pub use effects::{Effect, Effects};
 pub use instruction::{Instruction, Signature};
+pub use ir_type::{IrType, Scalar};
 pub(crate) use keyword::keywords;
 pub use llvm::{Argument, Call, Form, Intrinsic, Operation, Source, Status, Use};
+pub use memory::{Access, Atomic, Memory, Update};
 pub use operand::{Allowed, Operand, Pointer, Register, Role, Space, Temporary, Type};
+pub use prototype::{CType, Prototype};
+pub(crate) use recipe::passed;
+pub use recipe::{Action, Cast, Input, Origin, Recipe};
 pub use targets::{Architecture, Catalog, Level, Reach, Targets, Version};
 
 /// Text that many entries share.

@@ -205,6 +205,8 @@ object!(Intrinsic, |it| {
 object!(Choice, |it| {
     "key": it.key,
     "instruction": it.instruction,
+    "recipe": it.recipe,
+    "targets": it.targets,
     "form": it.form,
 });
 

@@ -6,8 +6,10 @@
 mod data;
 mod filters;
 mod group;
+mod lowering;
 pub(crate) mod object;
 mod overview;
+mod tables;
 
 use std::collections::BTreeMap;
 use std::io;

@@ -1,0 +1,137 @@
+//! What a call does to memory, in the terms that a back end asks in.
+
+use super::{Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use, keywords};
+
+/// A pointer argument through which a call reads or writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// Its index among the call's arguments.
+    pub argument: usize,
+    /// Whether the call may write through it.
+    pub writes: bool,
+    /// The alignment that it must have, in bytes.
+    pub alignment: Option<u32>,
+}
+
+/// How one use of an intrinsic touches memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    /// Whether it reads or writes, and what else an optimiser must respect.
+    pub effects: Effects,
+    /// What one thread moves, where that is fixed.
+    pub data: Option<IrType>,
+    /// The pointers. A texture or a surface has none.
+    pub accesses: Vec<Access>,
+}
+
+impl Memory {
+    /// Reads the instruction's effects and pointers.
+    pub fn of(it: &Use) -> Self {
+        let effects = it.instruction.signature.effects;
+        let (reads, writes) = (effects.has(Effect::Read), effects.has(Effect::Write));
+        if !(reads || writes) {
+            return Self { effects, data: None, accesses: Vec::new() };
+        }
+        let access = |(argument, it): (usize, &super::Argument)| {
+            let Source::Operand(operand, _) = &it.source else { return None };
+            // An address in tensor memory is a pointer only to LLVM. The first one is the destination.
+            let (mutable, alignment) =
+                operand.pointer().map_or((argument == 0, None), |it| (it.mutable, Some(it.alignment)));
+            it.ty.starts_with("ptr").then_some(Access { argument, writes: writes && mutable, alignment })
+        };
+        let accesses = it.form.call.arguments.iter().map(|it| &**it).enumerate().filter_map(access).collect();
+        Self { effects, data: data(it, reads, writes), accesses }
+    }
+}
+
+/// What lies at the address. Where there is none, or the threads share it, what a load gives or a store takes.
+fn data(Use { instruction, form }: &Use, reads: bool, writes: bool) -> Option<IrType> {
+    let signature = &instruction.signature;
+    let whole = |operand: &Operand, passed_as: Option<&str>| {
+        let own = operand.ty.llvm.parse::<IrType>().ok()?.times(operand.length);
+        // A fragment's words are vectors to LLVM.
+        let lane = passed_as.and_then(|ty| ty.parse::<IrType>().ok()).filter(|ty| ty.bits() == operand.ty.bits);
+        Some(lane.map_or(own, |ty| ty.times(operand.length)))
+    };
+    let pointee = signature.accessed().next().filter(|it| it.ty.bits > 0 && signature.effects.collective().is_none());
+    if let Some(pointee) = pointee {
+        return whole(pointee, None);
+    }
+    match (reads, writes) {
+        (true, false) => whole(signature.outputs.first()?, form.call.results.first().map(|ty| &**ty)),
+        (false, true) => form.call.arguments.iter().rev().find_map(|argument| match &argument.source {
+            Source::Operand(it, _) if it.braced && it.role == Role::Value => whole(it, Some(&argument.ty)),
+            _ => None,
+        }),
+        _ => None,
+    }
+}
+
+keywords! {
+    /// What an atomic stores, in the words of `atomicrmw`.
+    Update, "atomic operation" {
+        /// The value.
+        Xchg = "xchg",
+        /// The sum.
+        Add = "add",
+        /// The difference.
+        Sub = "sub",
+        /// The bitwise and.
+        And = "and",
+        /// The bitwise or.
+        Or = "or",
+        /// The bitwise exclusive or.
+        Xor = "xor",
+        /// The signed maximum.
+        Max = "max",
+        /// The signed minimum.
+        Min = "min",
+        /// The unsigned maximum.
+        UMax = "umax",
+        /// The unsigned minimum.
+        UMin = "umin",
+        /// The sum of floats.
+        FAdd = "fadd",
+        /// One more, or 0 at the limit.
+        UIncWrap = "uinc_wrap",
+        /// One less, or the limit at 0.
+        UDecWrap = "udec_wrap",
+        /// The value, if memory holds the expected one.
+        CmpXchg = "cmpxchg",
+    }
+}
+
+/// An atomic update, whichever IR stands for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Atomic {
+    /// What it stores.
+    pub update: Update,
+    /// PTX's word for its ordering.
+    pub ordering: &'static str,
+    /// PTX's word for its scope.
+    pub scope: &'static str,
+}
+
+impl Atomic {
+    /// Reads the form and the opcode's modifiers. `None` if they name no update.
+    pub fn of(Choice { instruction, form, .. }: &Choice) -> Option<Self> {
+        let modifiers = || instruction.opcode.split('.').skip(1);
+        let among = |words: &[&'static str]| words.iter().copied().find(|&word| modifiers().any(|it| it == word));
+        let ty = &instruction.signature.accessed().next()?.ty;
+        let update = match form.as_ref().map(|form| &form.operation) {
+            Some(Operation::AtomicRmw(operation)) => operation.parse().ok()?,
+            _ => modifiers().find_map(|modifier| match modifier {
+                "exch" => Some(Update::Xchg),
+                "cas" => Some(Update::CmpXchg),
+                "inc" => Some(Update::UIncWrap),
+                "dec" => Some(Update::UDecWrap),
+                "add" if !ty.llvm.starts_with('i') => Some(Update::FAdd),
+                "max" if !ty.signed => Some(Update::UMax),
+                "min" if !ty.signed => Some(Update::UMin),
+                _ => Update::ALL.iter().copied().find(|update| update.as_str() == modifier),
+            })?,
+        };
+        let ordering = among(&["acquire", "release", "acq_rel"]).unwrap_or("relaxed");
+        Some(Self { update, ordering, scope: among(&["cta", "cluster", "sys"]).unwrap_or("gpu") })
+    }
+}

@@ -1,0 +1,274 @@
+//! How the arguments of a builtin become IR, and how its results come back.
+
+use std::sync::Arc;
+
+use super::{
+    Allowed, Argument, Assembly, CType, Call, Direction, Effects, Form, Instruction, IrType, Operand, Operation,
+    Prototype, Register, Role, Rule, Scalar, Slot, Source, keywords,
+};
+use crate::Diagnostic;
+
+keywords! {
+    /// What a recipe emits.
+    Action, "action" {
+        /// A call of an intrinsic.
+        Intrinsic = "intrinsic",
+        /// An `atomicrmw`.
+        AtomicRmw = "atomic_rmw",
+        /// A `cmpxchg`, of which the old value is kept.
+        CmpXchg = "cmp_xchg",
+        /// A `load` marked `!invariant.load`.
+        InvariantLoad = "invariant_load",
+        /// Inline assembly.
+        Assembly = "assembly",
+    }
+}
+
+keywords! {
+    /// How a value changes its type.
+    Cast, "cast" {
+        /// It need not.
+        Keep = "keep",
+        /// By `bitcast`.
+        Bits = "bits",
+        /// By `addrspacecast`.
+        AddressSpace = "address_space",
+        /// By `zext`.
+        ZeroExtend = "zero_extend",
+        /// By `sext`.
+        SignExtend = "sign_extend",
+        /// By `trunc`.
+        Truncate = "truncate",
+        /// By a comparison with zero.
+        NonZero = "non_zero",
+    }
+}
+
+impl Cast {
+    fn between(from: IrType, to: IrType, signed: bool) -> Result<Self, Diagnostic> {
+        let scalars = (from.lanes == 1 && to.lanes == 1).then_some((from.scalar, to.scalar));
+        Ok(match scalars {
+            _ if from == to => Self::Keep,
+            Some((Scalar::Pointer(_), Scalar::Pointer(_))) => Self::AddressSpace,
+            Some((Scalar::Integer(_), Scalar::Integer(1))) => Self::NonZero,
+            Some((Scalar::Integer(from), Scalar::Integer(to))) if from > to => Self::Truncate,
+            Some((Scalar::Integer(2..), Scalar::Integer(_))) if signed => Self::SignExtend,
+            Some((Scalar::Integer(_), Scalar::Integer(_))) => Self::ZeroExtend,
+            _ if from.bits() == to.bits() && !from.is_pointer() && !to.is_pointer() => Self::Bits,
+            _ => return Err(Diagnostic::new(format!("no cast turns {from} into {to}"))),
+        })
+    }
+}
+
+keywords! {
+    /// Where an input of the IR comes from.
+    Origin, "origin" {
+        /// An argument of the builtin.
+        Argument = "argument",
+        /// The array that an argument points to.
+        Array = "array",
+        /// An argument that must point to a constant string.
+        String = "string",
+        /// A constant.
+        Constant = "constant",
+    }
+}
+
+/// One input of the IR, or a run of them from an array.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Input {
+    /// Where it comes from.
+    pub origin: Origin,
+    /// The index of the builtin's argument, or the constant.
+    pub value: i64,
+    /// What the argument goes through.
+    pub cast: Cast,
+    /// The type that the IR takes.
+    pub ty: IrType,
+    /// How many values it stands for.
+    pub count: usize,
+    /// If the argument must be a constant, the values that it may have.
+    pub allowed: Option<Allowed>,
+}
+
+/// All that a front end must do for one choice, except to name its intrinsic. Many choices have equal recipes.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Recipe {
+    /// What it emits.
+    pub action: Action,
+    /// The types that choose the intrinsic's overload.
+    pub overloads: Vec<IrType>,
+    /// The inputs, in the order of the IR.
+    pub inputs: Vec<Input>,
+    /// The types that the IR gives.
+    pub outputs: Vec<IrType>,
+    /// What the first output goes through to become the result.
+    pub cast: Cast,
+    /// The alignment of the first pointer that is accessed.
+    pub alignment: Option<u32>,
+    /// What an optimiser must respect.
+    pub effects: Effects,
+    /// The text and the constraints of inline assembly, as LLVM writes them.
+    pub assembly: Option<(String, String)>,
+}
+
+impl Recipe {
+    /// Matches a builtin's parameters with the operands of `form`, or without one with those of inline assembly.
+    pub(crate) fn new(
+        prototype: &Prototype,
+        rule: Rule,
+        instruction: &Instruction,
+        form: Option<&Form>,
+    ) -> Result<Self, Diagnostic> {
+        let signature = &instruction.signature;
+        let mut recipe = match form {
+            Some(form) => {
+                let (action, overloads) = action(&form.operation)?;
+                let passed = passed(&form.call);
+                Self { action, overloads, ..Self::bind(prototype, rule, &form.call, &passed)? }
+            }
+            None => {
+                let (call, assembly) = inline(instruction)?;
+                let passed: Vec<_> = signature.inputs.iter().collect();
+                let bound = Self::bind(prototype, rule, &call, &passed)?;
+                Self { action: Action::Assembly, assembly: Some(assembly), ..bound }
+            }
+        };
+        recipe.effects = signature.effects;
+        recipe.alignment = signature.accessed().find_map(|it| it.pointer()).map(|pointer| pointer.alignment);
+        Ok(recipe)
+    }
+
+    /// For an intrinsic that stands for no instruction, which takes the arguments as they are.
+    pub(crate) fn direct(prototype: &Prototype) -> Self {
+        let input = |(index, parameter): (i64, &CType)| {
+            let is_string = parameter.space.is_some() && (parameter.qualifier, parameter.base) == ("const", "char");
+            let origin = if is_string { Origin::String } else { Origin::Argument };
+            Some(Input { origin, value: index, cast: Cast::Keep, ty: parameter.ir()?, count: 1, allowed: None })
+        };
+        let inputs = (0..).zip(&prototype.parameters).filter_map(input).collect();
+        Self::call(inputs, prototype.result.ir().into_iter().collect(), Cast::Keep)
+    }
+
+    fn call(inputs: Vec<Input>, outputs: Vec<IrType>, cast: Cast) -> Self {
+        let (overloads, effects) = (Vec::new(), Effects::default());
+        Self { action: Action::Intrinsic, overloads, inputs, outputs, cast, alignment: None, effects, assembly: None }
+    }
+
+    /// `passed` are the operands in the order of the builtin's parameters.
+    fn bind(prototype: &Prototype, rule: Rule, call: &Call, passed: &[&Arc<Operand>]) -> Result<Self, Diagnostic> {
+        let first = usize::from(rule.fills_array());
+        let mut inputs: Vec<Input> = Vec::new();
+        for argument in &call.arguments {
+            let ty: IrType = argument.ty.parse()?;
+            let plain = |origin, value| Input { origin, value, cast: Cast::Keep, ty, count: 1, allowed: None };
+            let (operand, element) = match &argument.source {
+                Source::Operand(operand, element) => (operand, *element),
+                source => {
+                    inputs.push(plain(Origin::Constant, if let Source::Constant(value) = source { *value } else { 0 }));
+                    continue;
+                }
+            };
+            if element.is_some_and(|element| element > 0) {
+                continue;
+            }
+            let index = first + passed.iter().position(|it| it.name == operand.name).unwrap_or_default();
+            let parameter = prototype.parameters.get(index);
+            let given = parameter.and_then(CType::ir).or(prototype.variadic.then_some(ty));
+            let given = given.ok_or_else(|| Diagnostic::new(format!("it has no parameter for `{}`", operand.name)))?;
+            inputs.push(if rule.takes_arrays() && given.is_pointer() && !ty.is_pointer() {
+                Input { count: element.map_or(1, |_| operand.length), ..plain(Origin::Array, index as i64) }
+            } else if element.is_none() {
+                let cast = Cast::between(given, ty, parameter.is_some_and(CType::is_signed))?;
+                Input { cast, allowed: allowed(operand, given), ..plain(Origin::Argument, index as i64) }
+            } else {
+                return Err(Diagnostic::new(format!("the IR takes the elements of `{}` one by one", operand.name)));
+            });
+        }
+
+        let outputs = call.results.iter().map(|ty| ty.parse()).collect::<Result<Vec<IrType>, _>>()?;
+        let cast = match (prototype.result.ir(), outputs.first()) {
+            (None, _) => Cast::Keep,
+            // A cast would make the address name other memory.
+            (Some(result), Some(output)) if result.is_pointer() && output.is_pointer() => Cast::Keep,
+            (Some(result), Some(&output)) => Cast::between(output, result, prototype.result.is_signed())?,
+            (Some(_), None) => return Err(Diagnostic::new("the instruction has no result")),
+        };
+        let (out, fits) = match rule {
+            Rule::PredicateOut => (prototype.parameters.last(), outputs.len() == 2),
+            _ if rule.fills_array() => (prototype.parameters.first(), !outputs.is_empty()),
+            _ => return Ok(Self::call(inputs, outputs, cast)),
+        };
+        if !fits || out.is_none_or(|it| it.space.is_none()) {
+            return Err(Diagnostic::new(format!("the rule `{rule}` needs a result to store, and a pointer for it")));
+        }
+        Ok(Self::call(inputs, outputs, cast))
+    }
+}
+
+/// The operands of a call, each once.
+pub(crate) fn passed(call: &Call) -> Vec<&Arc<Operand>> {
+    let operands = call.arguments.iter().filter_map(|argument| match &argument.source {
+        Source::Operand(operand, None | Some(0)) => Some(operand),
+        _ => None,
+    });
+    operands.collect()
+}
+
+fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
+    Ok(match operation {
+        Operation::Intrinsic { overloads, .. } => {
+            let suffixes = overloads.iter().flat_map(|it| it.split('.'));
+            (Action::Intrinsic, suffixes.map(IrType::demangle).collect::<Result<_, _>>()?)
+        }
+        Operation::AtomicRmw(_) => (Action::AtomicRmw, Vec::new()),
+        Operation::CmpXchg => (Action::CmpXchg, Vec::new()),
+        Operation::InvariantLoad => (Action::InvariantLoad, Vec::new()),
+    })
+}
+
+/// An immediate that states no values may have any that its parameter can hold.
+fn allowed(operand: &Operand, given: IrType) -> Option<Allowed> {
+    let any = || {
+        let unused = 64 - given.bits().clamp(1, 64);
+        let max = if operand.ty.signed { i64::MAX >> unused } else { i64::MAX >> unused.saturating_sub(1) };
+        Allowed::Range { min: if operand.ty.signed { -max - 1 } else { 0 }, max, step: 1 }
+    };
+    (operand.role == Role::Immediate).then(|| operand.allowed.clone().unwrap_or_else(any))
+}
+
+/// The instruction as a call of inline assembly, with its text and constraints.
+fn inline(instruction: &Instruction) -> Result<(Call, (String, String)), Diagnostic> {
+    let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
+    let is_simple = |slot: &Arc<Slot>| {
+        let is_address_out = slot.direction == Direction::Out && slot.operand.temporary(true).is_some();
+        let is_whole = slot.element.is_none() && slot.operand.ty.fields.len() < 2;
+        slot.direction != Direction::InOut && slot.operand.pointer().map_or(is_whole, |_| !is_address_out)
+    };
+    if run.is_some() || !slots.iter().all(is_simple) {
+        return Err(Diagnostic::new("without an `llvm` form, each operand must be one register that goes one way"));
+    }
+    let mut text = text.replace('$', "$$").replace("<opcode>", &instruction.opcode);
+    let mut call = Call { arguments: Vec::new(), results: Vec::new() };
+    let mut constraints = Vec::new();
+    for (number, slot) in slots.iter().enumerate() {
+        text = text.replace(&format!("<{number}>"), &format!("${number}"));
+        let (ty, letter) = match slot.register {
+            _ if slot.operand.pointer().is_some() => (slot.operand.llvm(), "l"),
+            Register::B16 => ("i16".into(), "h"),
+            Register::B32 => ("i32".into(), "r"),
+            Register::B64 | Register::Address => ("i64".into(), "l"),
+            Register::F32 => ("float".into(), "f"),
+            Register::F64 => ("double".into(), "d"),
+        };
+        if slot.direction == Direction::Out {
+            constraints.push(format!("={letter}"));
+            call.results.push(ty);
+        } else {
+            constraints.push(if slot.direction == Direction::Const { "n" } else { letter }.into());
+            call.arguments.push(Arc::new(Argument { ty, source: Source::Operand(slot.operand.clone(), None) }));
+        }
+    }
+    constraints.extend(instruction.signature.effects.clobbers_memory().then(|| "~{memory}".into()));
+    Ok((call, (text, constraints.join(","))))
+}

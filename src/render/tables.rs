@@ -1,0 +1,203 @@
+//! The rows of the lowering tables, with equal arms merged. C++ and Rust are both printed from them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock};
+
+use minijinja::{Value, context};
+use rustc_hash::FxHashMap;
+
+use super::lowering::{Condition, Convention, enumerator};
+use super::object::{ToValue, list, object};
+use crate::model::{
+    Action, Atomic, Builtin, Choice, Database, Instruction, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets,
+    Text,
+};
+
+/// The keys that share each value, in the order of their first keys.
+type Arms<T> = Vec<(Vec<Text>, T)>;
+
+fn merge<T: Hash + Eq>(rows: impl Iterator<Item = (Text, T)>) -> Arms<T> {
+    let mut arms: FxHashMap<T, Vec<Text>> = FxHashMap::default();
+    for (key, value) in rows {
+        arms.entry(value).or_default().push(key);
+    }
+    let mut arms: Arms<T> = arms.into_iter().map(|(value, keys)| (keys, value)).collect();
+    arms.sort_by(|a, b| a.0[0].cmp(&b.0[0]));
+    arms
+}
+
+fn show<T: ToValue>(arms: &Arms<T>) -> Value {
+    list(arms.iter().map(|(keys, value)| context! { keys => keys.to_value(), value => value.to_value() }))
+}
+
+#[derive(Debug)]
+pub struct Tables {
+    /// Sorted by name across families, for a binary search.
+    builtins: Vec<Arc<Builtin>>,
+    /// Likewise.
+    intrinsics: Vec<Arc<Intrinsic>>,
+    /// Each working intrinsic that stands for instructions, with its enumerator.
+    selecting: Vec<(Text, Arc<Intrinsic>)>,
+    conventions: OnceLock<Arms<Arc<Convention>>>,
+    memory: OnceLock<Arms<Vec<Arc<Memory>>>>,
+    conditions: OnceLock<Value>,
+    opcodes: OnceLock<Value>,
+}
+
+impl Tables {
+    pub fn new(database: &Database) -> Arc<Self> {
+        let mut builtins: Vec<_> = database.builtins().cloned().collect();
+        builtins.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut intrinsics: Vec<_> = database.intrinsics().cloned().collect();
+        intrinsics.sort_by(|a, b| a.name.cmp(&b.name));
+        let selecting = intrinsics.iter().filter(|it| it.status == Status::Working && !it.uses.is_empty());
+        let selecting = selecting.map(|it| (it.enumerator(), it.clone())).collect();
+        let (conventions, memory, conditions, opcodes) = Default::default();
+        Arc::new(Self { builtins, intrinsics, selecting, conventions, memory, conditions, opcodes })
+    }
+
+    fn working(&self) -> impl Iterator<Item = &Arc<Builtin>> {
+        self.builtins.iter().filter(|builtin| builtin.status == Status::Working)
+    }
+
+    fn conventions(&self) -> &Arms<Arc<Convention>> {
+        self.conventions.get_or_init(|| merge(self.working().map(|it| (it.name.clone(), Arc::new(Convention::of(it))))))
+    }
+
+    fn atomics(&self) -> Arms<Arc<Atomic>> {
+        merge(self.working().filter_map(|builtin| {
+            let choice = builtin.choices.first()?;
+            let is_atomic =
+                builtin.rule == Rule::Atomic || matches!(choice.recipe.action, Action::AtomicRmw | Action::CmpXchg);
+            Some((builtin.name.clone(), Arc::new(is_atomic.then(|| Atomic::of(choice))??)))
+        }))
+    }
+
+    fn unsupported(&self) -> Arms<Text> {
+        merge(self.builtins.iter().filter_map(|builtin| match &builtin.status {
+            Status::Unsupported(reason) => Some((builtin.name.clone(), reason.clone())),
+            _ => None,
+        }))
+    }
+
+    /// One value for each use of an intrinsic, or one for them all.
+    fn memory(&self) -> &Arms<Vec<Arc<Memory>>> {
+        self.memory.get_or_init(|| {
+            merge(self.selecting.iter().filter_map(|(enumerator, intrinsic)| {
+                let mut each: Vec<_> = intrinsic.uses.iter().map(|it| Memory::of(it)).collect();
+                if each.iter().all(|it| *it == each[0]) {
+                    each.truncate(1);
+                }
+                let is_pure = each.iter().all(|it| it.effects.is_pure());
+                (!is_pure).then(|| (enumerator.clone(), each.into_iter().map(Arc::new).collect()))
+            }))
+        })
+    }
+
+    fn conditions(&self) -> Arms<Vec<Arc<Condition>>> {
+        merge(self.selecting.iter().filter_map(|(enumerator, intrinsic)| {
+            let each = || intrinsic.uses.iter().map(|it| Arc::new(Condition::of(&it.form))).collect();
+            intrinsic.uses.iter().any(|it| Condition::applies(&it.form)).then(|| (enumerator.clone(), each()))
+        }))
+    }
+
+    /// The enumerator and name of each intrinsic that LLVM has, or that a builtin calls.
+    fn enumerators(&self) -> Value {
+        let declared = self.intrinsics.iter().filter(|it| !matches!(it.status, Status::Retired(_)));
+        let mut by_name: BTreeMap<&Text, Text> = declared.map(|it| (&it.name, it.enumerator())).collect();
+        for builtin in self.working() {
+            let forms = builtin.choices.iter().filter_map(|choice| choice.form.as_ref());
+            let called = forms.filter_map(|form| Some((form.intrinsic()?, form.enumerator.as_ref())));
+            for (name, stated) in called.chain(builtin.intrinsic.iter().map(|name| (name, None))) {
+                by_name.entry(name).or_insert_with(|| enumerator(name, stated));
+            }
+        }
+        list(by_name.into_iter().map(|(name, enumerator)| list([enumerator, name.clone()])))
+    }
+
+    /// Each instruction that an intrinsic or a cached load can become.
+    fn opcodes(&self) -> Value {
+        let selected = self.selecting.iter().flat_map(|(_, it)| &it.uses).map(|it| &it.instruction);
+        let mut all: Vec<&Arc<Instruction>> = selected.chain(self.loads().map(|it| &it.instruction)).collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all.dedup_by(|a, b| a.name == b.name);
+        list(all)
+    }
+
+    /// One cached load for each cache, element width and length. An unsigned one stands for the others.
+    fn loads(&self) -> impl Iterator<Item = &Arc<Choice>> {
+        let mut loads = BTreeMap::new();
+        for choice in self.working().filter(|it| it.rule == Rule::CachedLoad).flat_map(|it| &it.choices) {
+            let Some(value) = choice.instruction.signature.outputs.first() else { continue };
+            if !value.ty.signed && value.ty.llvm.starts_with('i') && choice.recipe.alignment.is_some() {
+                loads.entry((choice.recipe.action, value.ty.bits, value.length)).or_insert(choice);
+            }
+        }
+        loads.into_values()
+    }
+
+    fn types(&self) -> BTreeSet<IrType> {
+        let mut types = BTreeSet::new();
+        for (_, convention) in self.conventions() {
+            types.extend(convention.result.iter().chain(&convention.parameters));
+            for Recipe { overloads, inputs, outputs, .. } in convention.recipes.iter().map(|it| &**it) {
+                types.extend(overloads.iter().chain(outputs).chain(inputs.iter().map(|input| &input.ty)));
+            }
+        }
+        types.extend(self.memory().iter().flat_map(|(_, each)| each).filter_map(|it| it.data));
+        types
+    }
+
+    fn needs(&self) -> Value {
+        let of_choices = self.working().flat_map(|it| &it.choices).map(|choice| &choice.targets);
+        let needs = distinct(self.working().map(|it| &it.targets).chain(of_choices));
+        list(needs.map(|targets| context! { targets => targets.to_value(), spans => spans(targets) }))
+    }
+}
+
+fn distinct<'a>(sets: impl Iterator<Item = &'a Arc<Targets>>) -> impl Iterator<Item = &'a Arc<Targets>> {
+    let by_key: BTreeMap<_, _> = sets.map(|targets| (&targets.key, targets)).collect();
+    by_key.into_values()
+}
+
+/// For each PTX version among the floors, the architectures that provide one with that version.
+fn declared(targets: &Arc<Targets>) -> Value {
+    let alternatives = targets.floors.chunk_by(|a, b| a.ptx == b.ptx).map(|floors| {
+        let all = targets.catalog.architectures.iter();
+        let providers = all.filter(|it| floors.iter().any(|floor| it.provides(&floor.architecture)));
+        list([floors[0].ptx.0.to_value(), list(providers.map(|it| &it.name))])
+    });
+    let first = targets.floors[0].architecture.name.to_value();
+    context! { key => targets.key.to_value(), first, alternatives => list(alternatives) }
+}
+
+/// The architectures in a set, gathered by the first and the last PTX version with which they are in it.
+fn spans(targets: &Targets) -> Value {
+    let mut spans: BTreeMap<_, Vec<Text>> = BTreeMap::new();
+    for level in targets.catalog.architectures.iter().filter_map(|it| targets.first_on(it)) {
+        let ceiling = targets.ceiling.as_ref().filter(|it| level.architecture.provides(&it.architecture));
+        spans.entry((level.ptx.0, ceiling.map(|it| it.ptx.0))).or_default().push(level.architecture.name.clone());
+    }
+    list(spans.into_iter().map(|((first, end), names)| context! { first, end, architectures => names.to_value() }))
+}
+
+object!(Tables, |it| {
+    "builtins": it.builtins,
+    "declared": list(distinct(it.builtins.iter().map(|builtin| &builtin.declared)).map(declared)),
+    "needs": it.needs(),
+    "types": list(it.types()),
+    "conventions": show(it.conventions()),
+    "choices": list(it.working().map(|builtin| list([builtin.to_value(), Convention::choices(builtin)]))),
+    "atomics": show(&it.atomics()),
+    "unsupported": show(&it.unsupported()),
+    "loads": list(it.loads()),
+    "enumerators": it.enumerators(),
+    "opcodes": it.opcodes.get_or_init(|| it.opcodes()),
+    "selections": list(it.selecting.iter().map(|(enumerator, intrinsic)| {
+        list([enumerator.to_value(), list(intrinsic.uses.iter().map(|it| &it.instruction.name))])
+    })),
+    "conditions": it.conditions.get_or_init(|| show(&it.conditions())),
+    "memory": show(it.memory()),
+    "retired": list(it.intrinsics.iter().filter(|it| matches!(it.status, Status::Retired(_)))),
+});

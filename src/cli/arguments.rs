@@ -127,6 +127,8 @@ pub enum Command {
     },
     /// Say what changed in meaning between two sets of definitions
     Diff(Comparison),
+    /// Check the definitions with ptxas, llc and Clang
+    Verify(crate::verify::Args),
     /// Print a script that completes nvgen's arguments
     Completions {
         /// The shell that is to read it

@@ -44,6 +44,12 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
         }
         Command::Show { name } => print(show::show(generator, &name)?),
         Command::Diff(comparison) => diff::diff(generator, &comparison),
+        Command::Verify(tools) => {
+            let report = crate::verify::run(&tools, generator)?;
+            print(report.to_string())?;
+            let unless_failed = if report.is_complete() { ExitCode::SUCCESS } else { ExitCode::from(BAD_INPUT) };
+            Ok(if report.has_failures() { ExitCode::from(DIFFERENCE) } else { unless_failed })
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

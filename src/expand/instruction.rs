@@ -8,7 +8,7 @@ use super::grid::{Grid, Memo, Variant};
 use super::link::Entries;
 use super::names;
 use super::pattern::{Optional, Pattern, Scope, split_outside_holes};
-use super::requirement::Requirement;
+use super::requirement::{Requirement, StatedTargets};
 use super::signature::SignaturePattern;
 use crate::error::{Diagnostic, Error, Location, Result};
 use crate::model::{Instruction, Status, Text};
@@ -24,6 +24,7 @@ pub struct InstructionPattern<'a> {
     docs: Memo<Text>,
     signature: SignaturePattern<'a>,
     requirement: Requirement<'a>,
+    lax: StatedTargets<'a>,
     unsupported: Optional<'a>,
     no_wrapper: Optional<'a>,
     directives: Optional<'a>,
@@ -47,6 +48,7 @@ impl<'a> InstructionPattern<'a> {
             docs: Memo::new(doc.mask()),
             doc,
             requirement: Requirement::new(scope, &requires, &table.location),
+            lax: StatedTargets::new(scope, &fields.lax),
             unsupported: scope.optional(&fields.unsupported),
             no_wrapper: scope.optional(&fields.no_wrapper),
             directives: scope.optional(&fields.directives),
@@ -74,6 +76,7 @@ impl<'a> InstructionPattern<'a> {
             doc,
             signature: operands.signature.clone(),
             targets,
+            lax: self.lax.get(variant)?,
             forms,
             no_wrapper: self.no_wrapper.prose(variant)?,
             directives: self.directives.get(variant)?,

@@ -20,6 +20,8 @@ pub struct Instruction {
     pub signature: Arc<Signature>,
     /// Where it exists.
     pub targets: Arc<Targets>,
+    /// Floors just outside `targets` at which ptxas accepts it, though the manual does not.
+    pub lax: Option<Arc<Targets>>,
     /// The ways in which IR can ask for it, the preferred one first.
     pub forms: Vec<Arc<Form>>,
     /// Why it has no wrapper, if it has none.

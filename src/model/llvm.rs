@@ -89,6 +89,20 @@ pub struct Call {
 }
 
 impl Call {
+    /// The arguments that are known only at run time.
+    pub fn parameters(&self) -> impl Iterator<Item = &Arc<Argument>> {
+        self.arguments.iter().filter(|it| matches!(it.source, Source::Operand(..)) && !it.is_immediate())
+    }
+
+    /// The arguments as valid IR, with [a value](Operand::sample) for each immediate.
+    pub fn sample(&self) -> String {
+        let spell = |argument: &Arc<Argument>| match &argument.source {
+            Source::Operand(operand, _) if argument.is_immediate() => format!("{} {}", argument.ty, operand.sample()),
+            _ => argument.to_string(),
+        };
+        self.arguments.iter().map(spell).collect::<Vec<_>>().join(", ")
+    }
+
     /// The type that the IR gives: `void`, the one result, or a struct of them.
     pub fn result(&self) -> Text {
         match &self.results[..] {
@@ -118,6 +132,12 @@ pub struct Form {
 }
 
 impl Form {
+    /// The opcode and the operands that llc prints for `instruction`.
+    pub fn printed<'a>(&'a self, instruction: &'a Instruction) -> (&'a str, &'a str) {
+        let prints = self.prints.as_ref().unwrap_or(&instruction.opcode);
+        prints.find(' ').map_or((prints, &instruction.signature.syntax), |space| prints.split_at(space))
+    }
+
     /// The name of the intrinsic that it calls.
     pub fn intrinsic(&self) -> Option<&Text> {
         if let Operation::Intrinsic { name, .. } = &self.operation { Some(name) } else { None }

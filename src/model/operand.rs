@@ -177,6 +177,11 @@ impl Operand {
         if self.pointer().is_some() { 1 } else { self.length }
     }
 
+    /// The value that tests give it if it is an immediate: not 0, which a lost argument would be as well.
+    pub fn sample(&self) -> i64 {
+        self.allowed.as_ref().map_or(1, |allowed| allowed.values().find(|&value| value != 0).unwrap_or(0))
+    }
+
     /// The LLVM type of one of its [`elements`](Self::elements).
     pub fn llvm(&self) -> Text {
         self.pointer().map_or_else(|| self.ty.llvm.clone(), |pointer| pointer.space.llvm())

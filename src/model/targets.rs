@@ -186,6 +186,12 @@ impl Targets {
         self.catalog.architectures.iter().filter(|it| usable(it)).find_map(|it| self.first_on(it))
     }
 
+    /// The levels of architectures that `usable` accepts from which the rest of the set follows. A floor gives several
+    /// if a later architecture has an older PTX version.
+    pub fn lowest(&self, usable: impl Fn(&Architecture) -> bool) -> Vec<Level> {
+        lowest(self.catalog.architectures.iter().filter(|it| usable(it)).filter_map(|it| self.first_on(it)).collect())
+    }
+
     /// Whether every target has the instruction.
     pub fn is_everywhere(&self) -> bool {
         self.ceiling.is_none() && self.floors == [self.catalog.baseline()]

@@ -170,6 +170,7 @@ object!(Form, |it| {
 
 object!(Call, |it| {
     "arguments": it.arguments,
+    "sample": it.sample(),
     "results": it.results,
     "result": it.result(),
 });

@@ -1,5 +1,89 @@
 //! Puts the database through ptxas, llc and Clang.
 
+mod batch;
+mod boundary;
+mod clang;
+mod llc;
 mod opcode;
+mod prototype;
 mod ptx;
+mod ptxas;
+mod report;
+mod targets;
+mod tool;
 pub mod trace;
+
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use minijinja::Value;
+
+use self::ptxas::Assemblers;
+use self::report::Finding;
+pub use self::report::Report;
+use self::tool::Tool;
+use crate::render::Templates;
+use crate::{Database, Diagnostic, Generator, Result, parallel};
+
+/// Where the tools are.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The ptxas to use. Of several, the first that has an architecture serves it [default: ptxas on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    ptxas: Vec<PathBuf>,
+    /// The llc to use [default: llc-22 or llc on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+    /// The Clang to use [default: clang-22 or clang on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    clang: Option<PathBuf>,
+}
+
+/// The work on one batch of entries.
+type Job<'a> = Box<dyn Fn() -> Result<Vec<Finding>, Diagnostic> + Sync + 'a>;
+
+/// What all checks work from.
+struct Context {
+    database: Database,
+    templates: Templates,
+}
+
+impl Context {
+    fn render(&self, template: &str, variables: Value) -> Result<String, Diagnostic> {
+        self.templates.render_one(&self.database, &format!("_verify/{template}.j2"), variables)
+    }
+}
+
+/// Checks what `generator` selects. A tool that was named and does not run is an error; one that is not on `PATH` is
+/// noted in the report.
+pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
+    let (database, templates) = generator.read(None)?;
+    let context = Context { database, templates };
+    let assemblers = Assemblers::find(&args.ptxas)?;
+    let llc = Tool::find(args.llc.as_deref(), &["llc-22", "llc"])?;
+    let clang = Tool::find(args.clang.as_deref(), &["clang-22", "clang"])?;
+
+    let mut report = Report::new(&context.database);
+    let mut jobs = Vec::new();
+    match &assemblers {
+        Some(assemblers) => jobs.extend(targets::jobs(&context, assemblers)),
+        None => report.lacks("ptxas", context.database.instructions().count(), "instructions"),
+    }
+    match &llc {
+        Some(llc) => jobs.extend(llc::jobs(&context, llc, assemblers.as_ref())),
+        None => report.lacks("llc", context.database.instructions().map(|it| it.forms.len()).sum(), "LLVM forms"),
+    }
+    match &clang {
+        Some(clang) => jobs.extend(clang::jobs(&context, clang)),
+        None => report.lacks("clang", context.database.builtins().count(), "builtins"),
+    }
+
+    let style = ProgressStyle::with_template("verifying {wide_bar} {pos}/{len} batches, {elapsed}");
+    let progress = ProgressBar::new(jobs.len() as u64).with_style(style.expect("the template is valid"));
+    let findings = parallel::map(&jobs, |job| job().inspect(|_| progress.inc(1)));
+    progress.finish_and_clear();
+    for findings in findings {
+        report.add(findings?);
+    }
+    Ok(report)
+}

@@ -77,6 +77,17 @@ impl Function {
         self.statements.iter().enumerate().filter(move |(_, it)| is_it(&it.opcode)).map(|(position, _)| position)
     }
 
+    /// Says what the function has in place of `opcode`.
+    pub fn lacks(&self, opcode: &str) -> String {
+        let is_plumbing = |it: &str| it.contains(".param") || it == "ret";
+        let mut found: Vec<_> = self.statements.iter().map(|it| &*it.opcode).filter(|it| !is_plumbing(it)).collect();
+        found.dedup();
+        match found.iter().any(|it| it.starts_with("call")) {
+            true => "it knows no such intrinsic, and calls an external function".into(),
+            false => format!("it gives `{}`, not `{opcode}`", found.join("; ")),
+        }
+    }
+
     /// Matches the statement at `position` with `syntax`, which is written as [`Signature::syntax`] is. The bindings
     /// are in the order of the text. Fails if the number of operands, a bracket or a fixed operand differs.
     pub fn bind(&self, position: usize, signature: &Signature, syntax: &str) -> Result<Vec<Binding>, String> {

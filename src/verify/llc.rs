@@ -1,0 +1,153 @@
+//! Checks that llc turns each LLVM form into its instruction, with every operand in its place.
+
+use std::sync::Arc;
+
+use minijinja::{Value, context};
+
+use super::batch::{batches, bisect};
+use super::ptxas::{Assemblers, Probe};
+use super::report::{Finding, Outcome};
+use super::tool::{Tool, gist};
+use super::trace::{self, Binding, Function, Origin, Place, normal_form};
+use super::{Context, Job};
+use crate::Diagnostic;
+use crate::model::{Argument, Form, Instruction, Level, Role, Source, Status, Use};
+
+pub fn jobs<'a>(context: &'a Context, llc: &'a Tool, assemblers: Option<&'a Assemblers>) -> Vec<Job<'a>> {
+    let database = &context.database;
+    let mut cases = Vec::new();
+    let mut unchecked = Vec::new();
+    for instruction in database.instructions() {
+        for form in instruction.forms.iter().filter(|form| database.selection.admits(&form.targets)) {
+            let levels = form.targets.lowest(|architecture| architecture.llvm);
+            if levels.is_empty() {
+                let outcome = Outcome::Unconfirmed("llc has no architecture for the form".into());
+                unchecked.push(Finding::of_instruction(instruction, outcome));
+            }
+            let case = Use { instruction: instruction.clone(), form: form.clone() };
+            cases.extend(levels.into_iter().map(|level| (level, case.clone())));
+        }
+    }
+    unchecked.extend(database.intrinsics().filter(|it| it.status == Status::Working && it.uses.is_empty()).map(|it| {
+        let outcome = Outcome::Unconfirmed("the intrinsic stands for no instruction".into());
+        Finding { family: it.family.clone(), name: it.name.clone(), location: it.location.clone(), outcome }
+    }));
+
+    let mut jobs: Vec<Job> = vec![Box::new(move || Ok(unchecked.clone()))];
+    for (level, cases) in batches(cases) {
+        jobs.push(Box::new(move || Llc { context, tool: llc, assemblers, level: &level }.check(&cases)));
+    }
+    jobs
+}
+
+struct Llc<'a> {
+    context: &'a Context,
+    tool: &'a Tool,
+    assemblers: Option<&'a Assemblers>,
+    level: &'a Level,
+}
+
+impl Llc<'_> {
+    fn check(&self, cases: &[Use]) -> Result<Vec<Finding>, Diagnostic> {
+        let finding = |(case, function): (&Use, Result<Function, String>)| {
+            let Use { instruction, form } = case;
+            let outcome = match function.and_then(|function| compare(&function, case)) {
+                Ok(()) => self.check_spelling(case)?,
+                Err(message) => Outcome::Failed(format!("llc on {}, given {}: {message}", self.level, form.operation)),
+            };
+            Ok(Finding::of_instruction(instruction, outcome))
+        };
+        cases.iter().zip(self.compile(cases, &[])?).map(finding).collect()
+    }
+
+    fn compile(&self, cases: &[Use], flags: &[&str]) -> Result<Vec<Result<Function, String>>, Diagnostic> {
+        let Level { architecture, ptx } = self.level;
+        let (cpu, features) = (format!("-mcpu={}", architecture.name), format!("-mattr=+ptx{}", ptx.0));
+        let flags = [&["-mtriple=nvptx64-nvidia-cuda", &cpu, &features], flags].concat();
+        let render = |(index, Use { form, .. }): (usize, &Use)| {
+            let parameters: Value = form.call.parameters().map(|it| Value::from_dyn_object(it.clone())).collect();
+            let form = Value::from_dyn_object(form.clone());
+            self.context.render("function.ll", context! { index, form, parameters })
+        };
+        let texts: Vec<String> = cases.iter().enumerate().map(render).collect::<Result<_, _>>()?;
+        bisect(&texts, &|texts| {
+            let output = self.tool.compile(&flags, &texts.concat())?.map_err(|messages| gist(&messages));
+            let functions = output.map(|ptx| trace::functions(&String::from_utf8_lossy(&ptx)));
+            Ok(functions
+                .and_then(|it| if it.len() == texts.len() { Ok(it) } else { Err("it gives no function".into()) }))
+        })
+    }
+
+    /// A form's `prints` must be the same instruction as the opcode, or it could hide a mistake.
+    fn check_spelling(&self, case: &Use) -> Result<Outcome, Diagnostic> {
+        let Use { instruction, form } = case;
+        let (printed, _) = form.printed(instruction);
+        if normal_form(printed) == normal_form(&instruction.opcode) {
+            return Ok(Outcome::Selected);
+        }
+        let assembler =
+            self.assemblers.and_then(|it| it.at(self.context, self.level, instruction.directives.as_deref()));
+        let Some(assembler) = assembler else {
+            return Ok(Outcome::Unconfirmed(format!("no ptxas can compare what llc prints on {}", self.level)));
+        };
+        let cubin = |opcode| assembler.assemble(&[&Probe::new(self.context, instruction, opcode, true)?], true);
+        if matches!((cubin(printed)?, cubin(&instruction.opcode)?), (Ok(theirs), Ok(ours)) if theirs == ours) {
+            return Ok(Outcome::Selected);
+        }
+        // Definitions give an address in shared memory 32 bits. llc does so only when asked.
+        let short = self.compile(std::slice::from_ref(case), &["--nvptx-short-ptr"])?;
+        Ok(match short.iter().flatten().any(|function| function.find(&instruction.opcode).next().is_some()) {
+            true => Outcome::Selected,
+            false => Outcome::Failed(format!("llc prints `{printed}`, which is not `{}`", instruction.opcode)),
+        })
+    }
+}
+
+fn compare(function: &Function, Use { instruction, form }: &Use) -> Result<(), String> {
+    let (opcode, printed_syntax) = form.printed(instruction);
+    let signature = &instruction.signature;
+    let mut problem = function.lacks(opcode);
+    for position in function.find(opcode).filter(|&position| function.statements[position].opcode == opcode) {
+        let bindings = function.bind(position, signature, printed_syntax);
+        let bindings = bindings.and_then(|_| function.bind(position, signature, &signature.syntax));
+        match bindings.and_then(|bindings| compare_operands(&bindings, instruction, form)) {
+            Ok(()) => return Ok(()),
+            Err(message) => problem = message,
+        }
+    }
+    Err(problem)
+}
+
+fn compare_operands(bindings: &[Binding], instruction: &Instruction, form: &Form) -> Result<(), String> {
+    let signature = &instruction.signature;
+    let parameters: Vec<&Arc<Argument>> = form.call.parameters().collect();
+    for Binding { operand, element, from, .. } in bindings.iter().filter(|it| signature.inputs.contains(&it.operand)) {
+        let place = parameters.iter().enumerate().find_map(|(index, parameter)| match &parameter.source {
+            Source::Operand(it, None) if it == operand => Some((index, element * operand.ty.bits as usize / 8)),
+            Source::Operand(it, Some(passed)) if it == operand && passed == element => Some((index, 0)),
+            _ => None,
+        });
+        let expected = match place {
+            Some((index, offset)) => Origin::Read(Place::Parameter(index, offset as i64)),
+            None if operand.role == Role::Immediate => Origin::Constant(operand.sample()),
+            None => return Err(format!("the form does not pass `{}`", operand.name)),
+        };
+        if *from != expected {
+            let found = match from {
+                Origin::Read(Place::Parameter(index, _)) => format!("`{}`", parameters[*index]),
+                other => other.to_string(),
+            };
+            return Err(format!("it puts {found} where `ptx` has `{}`", operand.name));
+        }
+    }
+    let mut last = None;
+    for output in &signature.outputs {
+        for binding in bindings.iter().filter(|it| it.operand == *output) {
+            match binding.to {
+                Some(Place::Returned(offset)) if Some(offset) > last => last = Some(offset),
+                _ => return Err(format!("it returns something else where `outputs` has `{}`", output.name)),
+            }
+        }
+    }
+    Ok(())
+}

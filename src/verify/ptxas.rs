@@ -1,0 +1,179 @@
+//! Asks ptxas about instructions.
+
+use std::path::PathBuf;
+
+use minijinja::{Value, context};
+
+use super::Context;
+use super::batch::{Attempt, bisect};
+use super::tool::{Output, Tool, gist};
+use crate::Diagnostic;
+use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Register, Slot, Version};
+
+struct Ptxas {
+    tool: Tool,
+    architectures: Vec<String>,
+    newest: Version,
+}
+
+/// Each ptxas that may be used, the preferred one first.
+pub struct Assemblers(Vec<Ptxas>);
+
+impl Assemblers {
+    pub fn find(named: &[PathBuf]) -> Result<Option<Self>, Diagnostic> {
+        let paths: Vec<_> = if named.is_empty() { vec![None] } else { named.iter().map(|it| Some(&**it)).collect() };
+        let mut assemblers = Vec::new();
+        for path in paths {
+            let Some(tool) = Tool::find(path, &["ptxas"])? else { return Ok(None) };
+            let help = tool.ask("--help")?;
+            let architectures = help.split('\'').filter(|word| word.starts_with("sm_")).map(String::from).collect();
+            // It names its newest version when it refuses a later one.
+            let refusal = tool.compile(&[], ".version 99.0\n.target sm_20\n")?.err().unwrap_or_default();
+            let newest = refusal.split('\'').find_map(|word| word.parse().ok());
+            let foreign = || format!("{} does not answer as ptxas does", path.unwrap_or("ptxas".as_ref()).display());
+            assemblers.push(Ptxas { tool, architectures, newest: newest.ok_or_else(|| Diagnostic::new(foreign()))? });
+        }
+        Ok(Some(Self(assemblers)))
+    }
+
+    /// The first ptxas that has the architecture, or else one with a later architecture that can run its code.
+    fn choose<'a>(&'a self, context: &Context, architecture: &Architecture) -> Option<(&'a Ptxas, &'a str)> {
+        let later = context.database.catalog.architectures.iter().filter(|it| it.provides(architecture));
+        [&architecture.name].into_iter().chain(later.map(|it| &it.name)).find_map(|name| {
+            self.0.iter().find_map(|ptxas| Some((ptxas, &**ptxas.architectures.iter().find(|it| **it == **name)?)))
+        })
+    }
+
+    /// The last PTX version that can be tried on an architecture.
+    pub fn newest(&self, context: &Context, architecture: &Architecture) -> Version {
+        let limit = self.choose(context, architecture).map(|(ptxas, _)| ptxas.newest);
+        let versions = &context.database.catalog.versions;
+        versions.iter().copied().rfind(|&it| limit.is_none_or(|limit| it <= limit)).unwrap_or(architecture.ptx)
+    }
+
+    pub fn at<'a>(&'a self, context: &'a Context, level: &Level, directives: Option<&str>) -> Option<Assembler<'a>> {
+        let (ptxas, architecture) = self.choose(context, &level.architecture)?;
+        let header = context! {
+            target => level.architecture.name.clone(),
+            version => level.ptx.to_string(),
+            directives,
+        };
+        (level.ptx <= ptxas.newest).then_some(Assembler { context, tool: &ptxas.tool, architecture, header })
+    }
+}
+
+/// A kernel around one instruction.
+pub struct Probe {
+    kernel: String,
+    /// The lines of `kernel` that hold the instruction, counted from 0.
+    lines: Vec<usize>,
+}
+
+impl Probe {
+    /// A `live` probe loads its inputs and stores its outputs, so that ptxas has to make machine code for it.
+    pub fn new(context: &Context, instruction: &Instruction, opcode: &str, live: bool) -> Result<Self, Diagnostic> {
+        let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
+        let run_length = run.as_ref().map_or(0, |run| run.operand.length);
+        let slots: Vec<&Slot> = run.iter().cycle().take(run_length).chain(&slots).map(|slot| &**slot).collect();
+        let names: Vec<_> = (0..slots.len()).map(|number| format!("r{number}")).collect();
+        let registers = slots.iter().zip(&names).filter(|(slot, _)| slot.direction != Direction::Const);
+        let registers = registers.map(|(slot, name)| {
+            let register = if slot.register == Register::Address { Register::B64 } else { slot.register };
+            let (read, written) = (slot.direction != Direction::Out, slot.direction != Direction::In);
+            context! { name => &**name, type => register.as_str(), read, written }
+        });
+
+        // Once with the least value of each immediate, and once with the greatest.
+        let statement = |pick: fn((i64, i64)) -> i64| {
+            let spell = |hole: &str| match hole.parse::<usize>() {
+                Ok(number) if slots[number].direction != Direction::Const => names[number].clone(),
+                Ok(number) => pick(slots[number].operand.allowed.as_ref().map_or((1, 1), Allowed::bounds)).to_string(),
+                Err(_) if hole == "run" => names[..run_length].join(", "),
+                Err(_) => format!("\n{INSTRUCTION}{opcode}"),
+            };
+            let parts = text.split(['<', '>']).enumerate();
+            let filled = parts.map(|(index, part)| if index % 2 == 1 { spell(part) } else { part.into() });
+            filled.collect::<String>().replace("; ", ";\n")
+        };
+        let mut statements = vec![statement(|(least, _)| least), statement(|(_, greatest)| greatest)];
+        statements.dedup();
+
+        let registers: Value = registers.collect();
+        let variables = context! { name => instruction.name.clone(), registers, statements, live };
+        let kernel = context.render("kernel.ptx", variables)?;
+        let lines = kernel.lines().enumerate().filter(|(_, line)| line.starts_with(INSTRUCTION));
+        Ok(Self { lines: lines.map(|(index, _)| index).collect(), kernel })
+    }
+}
+
+/// Marks the lines that a refusal must point to.
+const INSTRUCTION: &str = "/* probed */ ";
+
+pub enum Answer {
+    Accepted,
+    /// With an error on the instruction's own line.
+    Refused(String),
+    /// With some other error.
+    Broken(String),
+}
+
+/// A ptxas, set to one level.
+pub struct Assembler<'a> {
+    context: &'a Context,
+    tool: &'a Tool,
+    architecture: &'a str,
+    header: Value,
+}
+
+impl Assembler<'_> {
+    /// The cubin. Without `generate`, ptxas only checks the text.
+    pub fn assemble(&self, probes: &[&Probe], generate: bool) -> Result<Output, Diagnostic> {
+        let kernels: String = probes.iter().map(|probe| &*probe.kernel).collect();
+        let architecture = if generate { self.architecture.into() } else { self.architecture.replace("sm", "compute") };
+        self.tool.compile(&["-arch", &architecture], &(self.header()? + &kernels))
+    }
+
+    fn header(&self) -> Result<String, Diagnostic> {
+        self.context.render("header.ptx", self.header.clone())
+    }
+
+    pub fn judge(&self, probes: &[&Probe], generate: bool) -> Result<Vec<Answer>, Diagnostic> {
+        let answers = bisect(probes, &|probes| self.attempt(probes, generate))?;
+        Ok(answers.into_iter().map(|answer| answer.unwrap_or_else(Answer::Broken)).collect())
+    }
+
+    fn attempt(&self, probes: &[&Probe], generate: bool) -> Attempt<Answer> {
+        let mut answers: Vec<_> = probes.iter().map(|_| Answer::Accepted).collect();
+        let Err(messages) = self.assemble(probes, generate)? else { return Ok(Ok(answers)) };
+        let mut starts = vec![self.header()?.lines().count() + 1];
+        for probe in probes {
+            starts.push(starts[starts.len() - 1] + probe.kernel.lines().count());
+        }
+        for (line, message) in messages.lines().filter_map(error) {
+            let index = starts.partition_point(|&start| start <= line).checked_sub(1);
+            let Some(index) = index.filter(|&index| index < probes.len()) else { continue };
+            match (&answers[index], probes[index].lines.contains(&(line - starts[index]))) {
+                (Answer::Accepted | Answer::Broken(_), true) => answers[index] = Answer::Refused(message.into()),
+                (Answer::Accepted, false) => answers[index] = Answer::Broken(message.into()),
+                _ => {}
+            }
+        }
+        // An error stops ptxas early, so the probes that it has not blamed are not accepted yet.
+        let open: Vec<_> = (0..probes.len()).filter(|&index| matches!(answers[index], Answer::Accepted)).collect();
+        if open.len() == probes.len() {
+            return Ok(Err(gist(&messages)));
+        }
+        let rest: Vec<_> = open.iter().map(|&index| probes[index]).collect();
+        for (index, answer) in open.into_iter().zip(self.judge(&rest, generate)?) {
+            answers[index] = answer;
+        }
+        Ok(Ok(answers))
+    }
+}
+
+/// Reads `ptxas probe, line 7; error   : Instruction 'shf.l' requires .target sm_32 or higher`.
+fn error(message: &str) -> Option<(usize, &str)> {
+    let (line, rest) = message.split_once(", line ")?.1.split_once("; ")?;
+    let (severity, text) = rest.split_once(": ")?;
+    matches!(severity.trim(), "error" | "fatal").then_some((line.parse().ok()?, text))
+}

@@ -1,0 +1,109 @@
+//! Checks each instruction's targets against ptxas, from both sides.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::batch::batches;
+use super::boundary::Boundary;
+use super::ptxas::{Answer, Assembler, Assemblers, Probe};
+use super::report::{Finding, Outcome};
+use super::{Context, Job};
+use crate::Diagnostic;
+use crate::model::{Instruction, Level};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Expected {
+    /// It becomes machine code. That costs a hundred times as much as a check of the text, so one level has to do.
+    Assembled,
+    Accepted,
+    Refused,
+}
+
+struct Subject<'a> {
+    instruction: &'a Instruction,
+    /// The probe without loads and stores, which serves many levels.
+    bare: OnceLock<Result<Probe, Diagnostic>>,
+}
+
+pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>> {
+    let mut boundaries = FxHashMap::default();
+    let (mut questions, mut implied) = (Vec::new(), Vec::new());
+    for instruction in context.database.instructions() {
+        let boundary = boundaries
+            .entry(&instruction.targets.key)
+            .or_insert_with(|| Boundary::new(&instruction.targets, |it| assemblers.newest(context, it)));
+        let subject = Arc::new(Subject { instruction, bare: OnceLock::new() });
+        let mut ask = |level: &Level, expected| {
+            questions.push(((level.clone(), expected, instruction.directives.as_deref()), subject.clone()));
+        };
+        let first = boundary.inside.iter().find(|level| assemblers.at(context, level, None).is_some());
+        for level in &boundary.inside {
+            ask(level, if Some(level) == first { Expected::Assembled } else { Expected::Accepted });
+        }
+        boundary.outside.iter().for_each(|level| ask(level, Expected::Refused));
+        implied.extend((0..boundary.implied).map(|_| Finding::of_instruction(instruction, Outcome::Implied)));
+    }
+
+    let mut batches = batches(questions);
+    batches.sort_by_key(|((_, expected, _), _)| *expected != Expected::Assembled);
+    let mut jobs: Vec<Job> = vec![Box::new(move || Ok(implied.clone()))];
+    for ((level, expected, directives), subjects) in batches {
+        jobs.push(Box::new(move || {
+            let outcomes = match assemblers.at(context, &level, directives) {
+                Some(assembler) => {
+                    let answers = ask(context, &assembler, &subjects, expected)?.into_iter().zip(&subjects);
+                    answers.map(|(answer, subject)| outcome(subject.instruction, &level, expected, answer)).collect()
+                }
+                None => vec![Outcome::Unconfirmed(format!("no ptxas can target {level}")); subjects.len()],
+            };
+            Ok(subjects
+                .iter()
+                .zip(outcomes)
+                .map(|(it, outcome)| Finding::of_instruction(it.instruction, outcome))
+                .collect())
+        }));
+    }
+    jobs
+}
+
+fn ask(
+    context: &Context,
+    assembler: &Assembler,
+    subjects: &[Arc<Subject>],
+    expected: Expected,
+) -> Result<Vec<Answer>, Diagnostic> {
+    let probe = |subject: &Subject, live| Probe::new(context, subject.instruction, &subject.instruction.opcode, live);
+    if expected == Expected::Assembled {
+        let live: Vec<_> = subjects.iter().map(|subject| probe(subject, true)).collect::<Result<_, _>>()?;
+        return assembler.judge(&live.iter().collect::<Vec<_>>(), true);
+    }
+    let bare = subjects.iter().map(|it| it.bare.get_or_init(|| probe(it, false)).as_ref().map_err(Clone::clone));
+    assembler.judge(&bare.collect::<Result<Vec<_>, _>>()?, false)
+}
+
+fn outcome(instruction: &Instruction, level: &Level, expected: Expected, answer: Answer) -> Outcome {
+    match (expected, answer) {
+        (Expected::Refused, Answer::Refused(_)) => Outcome::Refused,
+        (Expected::Refused, Answer::Broken(message)) => {
+            Outcome::Unconfirmed(format!("on {level} ptxas objects to something else than the instruction: {message}"))
+        }
+        (Expected::Refused, Answer::Accepted) if is_excused(instruction, level) => {
+            Outcome::Unconfirmed(format!("ptxas is laxer than the manual on {level}"))
+        }
+        (Expected::Refused, Answer::Accepted) => {
+            Outcome::Failed(format!("ptxas accepts it on {level}, which its `requires` rule out"))
+        }
+        (_, Answer::Accepted) => Outcome::Accepted,
+        (_, Answer::Refused(message) | Answer::Broken(message)) => {
+            Outcome::Failed(format!("ptxas refuses it on {level}: {message}"))
+        }
+    }
+}
+
+/// `lax` covers only the very step that it names, so that it cannot hide a floor that is too high.
+fn is_excused(instruction: &Instruction, level: &Level) -> bool {
+    let lacks_architecture = instruction.targets.first_on(&level.architecture).is_none();
+    let mut floors = instruction.lax.iter().flat_map(|lax| &lax.floors);
+    floors.any(|floor| floor.architecture == level.architecture && (lacks_architecture || floor.ptx == level.ptx))
+}

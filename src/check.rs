@@ -1,6 +1,6 @@
 //! Checks that span tables and families.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Diagnostic, Error, Location};
 use crate::model::{Family, Text};
@@ -21,10 +21,10 @@ pub fn check(families: &[Family], errors: &mut Error) {
 
 fn unique<'a>(what: &str, advice: &str, entries: impl Iterator<Item = (&'a Text, &'a Location)>, errors: &mut Error) {
     let mut seen: FxHashMap<&str, &Location> = FxHashMap::default();
-    let mut reported: Vec<&Location> = Vec::new();
+    let mut reported = FxHashSet::default();
     for (name, location) in entries {
-        let Some(first) = seen.insert(name, location).filter(|_| !reported.contains(&location)) else { continue };
-        reported.push(location);
+        let is_first_in_table = |_: &_| reported.insert((location.file(), location.span.start));
+        let Some(first) = seen.insert(name, location).filter(is_first_in_table) else { continue };
         let other = if first == location { "twice in this table".into() } else { format!("here and at {first}") };
         errors.push(Diagnostic::new(format!("the {what} `{name}` is defined {other}")).help(advice).at(location));
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use rustc_hash::FxHashSet;
 
 use crate::source::SourceFile;
 
@@ -70,7 +71,7 @@ impl Diagnostic {
 
     /// "unknown `what` `name`", with the nearest of the `known` names as a suggestion.
     pub(crate) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
-        const SHORT_LIST: usize = 16;
+        const SHORT_LIST: usize = 24;
         let known: Vec<S> = known.into_iter().collect();
         let known = || known.iter().map(S::as_ref);
         let help = match nearest(name, known()).first() {
@@ -99,8 +100,12 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let excerpt = self.location.as_ref().map(|Location { file, span }| {
-            Snippet::source(&*file.text).path(&*file.path).annotation(AnnotationKind::Primary.span(span.clone()))
+        let excerpt = self.location.as_ref().map(|location @ Location { file, span }| {
+            // Only the lines in question, because the renderer indexes all that it is given.
+            let (lines, start) = file.lines_around(span);
+            let span = span.start.min(file.text.len()) - start..(span.end - start).min(lines.len());
+            let snippet = Snippet::source(lines).line_start(location.line()).path(&*file.path);
+            snippet.annotation(AnnotationKind::Primary.span(span))
         });
         let group = Group::with_title(Level::ERROR.primary_title(&self.message))
             .elements(excerpt)
@@ -112,10 +117,11 @@ impl fmt::Display for Diagnostic {
 
 /// The names that `name` may be a slip for, the likeliest first.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    const LONGEST_NAME: usize = 256;
     let allowed = (name.len() / 3).clamp(1, 6);
     let mut near: Vec<_> = known
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        .filter(|candidate| name.len() <= LONGEST_NAME && candidate.len().abs_diff(name.len()) <= allowed)
         .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
         .filter(|(distance, _)| *distance <= allowed)
         .collect();
@@ -134,6 +140,10 @@ impl Error {
         &self.0
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Keeps a failure for the report, and lets the caller go on without the value.
     pub(crate) fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
         result.map_err(|error| self.push(error)).ok()
@@ -145,13 +155,16 @@ impl Error {
 
     /// `value`, if nothing went wrong.
     pub(crate) fn or<T>(mut self, value: T) -> Result<T> {
-        if self.0.is_empty() {
+        if self.is_empty() {
             return Ok(value);
         }
         self.0.sort_by_key(|diagnostic| diagnostic.location.as_ref().map(|at| (at.file.path.clone(), at.span.start)));
         // Many variants of one table fail alike; the first speaks for them.
-        self.0.dedup_by(|next, first| {
-            next == first || (next.variant.is_some() && first.variant.is_some() && next.location == first.location)
+        let mut seen = FxHashSet::default();
+        self.0.retain(|Diagnostic { message, location, variant, .. }| {
+            let place = location.as_ref().map(|at| (at.file.path.clone(), at.span.clone()));
+            let fault: Vec<_> = message.split('`').step_by(if variant.is_some() { 2 } else { 1 }).collect();
+            seen.insert((place, fault.concat()))
         });
         Err(self)
     }
@@ -165,7 +178,11 @@ impl From<Diagnostic> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let reports: Vec<_> = self.0.iter().map(Diagnostic::to_string).collect();
+        const MOST_PRINTED: usize = 500;
+        let mut reports: Vec<_> = self.0.iter().take(MOST_PRINTED).map(Diagnostic::to_string).collect();
+        if self.0.len() > MOST_PRINTED {
+            reports.push(format!("... and {} more errors", self.0.len() - MOST_PRINTED));
+        }
         f.write_str(&reports.join("\n\n"))
     }
 }

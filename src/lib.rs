@@ -17,6 +17,7 @@ mod limits;
 mod load;
 mod lookup;
 pub mod model;
+mod names;
 #[doc(hidden)]
 pub mod parallel;
 mod read;

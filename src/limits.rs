@@ -2,6 +2,14 @@
 
 /// The size of one definition file or template.
 pub const FILE_BYTES: u64 = 4 << 20;
+/// The length of one string in a definition, as written and with its expressions filled in.
+pub const STRING_BYTES: usize = 16 << 10;
+/// The items of one list, or the keys of one TOML table.
+pub const LIST_ITEMS: usize = 10_000;
+/// The axes of one table.
+pub const TABLE_AXES: usize = 48;
+/// The text that one family's strings give, over all its variants.
+pub const FAMILY_TEXT_BYTES: usize = 64 << 20;
 /// The variants of one table, before exclusions.
 pub const TABLE_VARIANTS: usize = 50_000;
 /// The variants of one family, before exclusions.
@@ -12,6 +20,8 @@ pub const OPERAND_LENGTH: usize = 256;
 pub const EXPRESSION_STEPS: u64 = 1_000;
 /// The length of one `{{ expression }}`, and of the text that it gives.
 pub const EXPRESSION_BYTES: usize = 4_096;
+/// How deep the names of `let` may refer to one another.
+pub const SHORTHAND_DEPTH: usize = 16;
 /// The steps that one rendered file may take, beside those for each entry that it is given.
 pub const TEMPLATE_STEPS: u64 = 1_000_000;
 /// See [`TEMPLATE_STEPS`].

@@ -54,6 +54,14 @@ impl SourceFile {
         Location { file: self.clone(), span }
     }
 
+    /// The whole lines that `span` touches, and their offset.
+    pub fn lines_around(&self, span: &Range<usize>) -> (&str, usize) {
+        let [start, end] = [span.start, span.end].map(|offset| self.text.floor_char_boundary(offset));
+        let start = self.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let end = self.text[end..].find('\n').map_or(self.text.len(), |newline| end + newline + 1);
+        (&self.text[start..end], start)
+    }
+
     pub fn line_at(&self, offset: usize) -> usize {
         let ends = self.line_ends.get_or_init(|| self.text.match_indices('\n').map(|(end, _)| end).collect());
         ends.partition_point(|&end| end < offset) + 1

@@ -129,6 +129,8 @@ pub enum Command {
     Diff(Comparison),
     /// Check the definitions with ptxas, llc and Clang
     Verify(crate::verify::Args),
+    /// Print the JSON Schema of definition files, for editors
+    Schema,
     /// Print a script that completes nvgen's arguments
     Completions {
         /// The shell that is to read it

@@ -59,7 +59,7 @@ fn string<'a>(text: impl Into<Option<&'a str>>) -> String {
     serde_json::to_string(&text.into()).expect("JSON can hold any text")
 }
 
-/// Names, opcodes and prototypes hold nothing that JSON escapes; `expand::names` sees to that.
+/// Names, opcodes and prototypes hold nothing that JSON escapes; `crate::names` sees to that.
 fn instructions(family: &Family) -> String {
     let mut signatures: FxHashMap<*const Signature, String> = FxHashMap::default();
     lines(&family.instructions, |text, it| {

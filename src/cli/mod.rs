@@ -50,6 +50,7 @@ fn run(command: Command, generator: &Generator) -> Result<ExitCode> {
             let unless_failed = if report.is_complete() { ExitCode::SUCCESS } else { ExitCode::from(BAD_INPUT) };
             Ok(if report.has_failures() { ExitCode::from(DIFFERENCE) } else { unless_failed })
         }
+        Command::Schema => print(include_str!("../../schema/defs.schema.json")),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

@@ -1,15 +1,17 @@
 //! The expressions in `{{ … }}`, `when` and `if`: minijinja's, over a table's axes.
 
-use minijinja::{Environment, UndefinedBehavior, Value, context};
+use minijinja::value::ValueKind;
+use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 
 use super::grid::{Axis, Grid, Mask, Memo, Variant};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
-use crate::model::Text;
 use crate::read::Shared;
 
 /// Stands for the dot in `axis.attribute`. An axis is a plain string or number, which can have no attributes.
 const DOT: &str = "__";
+
+const TYPE_KEYS: [&str; 3] = ["bits", "llvm", "clang"];
 
 /// The filters and constants that every expression can use.
 pub fn environment(shared: &Shared) -> Environment<'static> {
@@ -17,7 +19,8 @@ pub fn environment(shared: &Shared) -> Environment<'static> {
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_fuel(Some(limits::EXPRESSION_STEPS));
     let types = shared.types.iter().map(|(name, ty)| {
-        (name.clone(), context! { bits => ty.bits, llvm => ty.llvm.clone(), clang => ty.clang.clone() })
+        let values = [ty.bits.into(), ty.llvm.clone().into(), Value::from(ty.clang.clone())];
+        (name.clone(), Value::from_pairs(TYPE_KEYS.into_iter().zip(values)))
     });
     environment.add_global("types", Value::from_pairs(types));
     environment
@@ -56,12 +59,14 @@ pub enum Expression<'a> {
     /// Most are only a variable, and need no interpreter.
     Variable(Variable<'a>),
     Computed(minijinja::Expression<'a, 'static>, Vec<Variable<'a>>, Memo<Value>),
+    /// It did not compile.
+    Broken(Diagnostic),
 }
 
 impl<'a> Expression<'a> {
     pub fn new(source: &str, grid: &'a Grid, environment: &'a Environment<'static>) -> Result<Self, Diagnostic> {
         let mut rewritten = Rewritten::default();
-        rewritten.add(source.trim(), grid, &grid.shorthands)?;
+        rewritten.add(source.trim(), grid, &[])?;
         let Rewritten { source, mut names } = rewritten;
         if names.first() == Some(&source) {
             return Variable::new(&source, grid).map(Self::Variable);
@@ -79,16 +84,21 @@ impl<'a> Expression<'a> {
         match self {
             Self::Variable(variable) => variable.axis.mask,
             Self::Computed(_, _, memo) => memo.mask,
+            Self::Broken(_) => 0,
         }
     }
 
     pub fn evaluate(&self, variant: Variant) -> Result<Value, Diagnostic> {
         match self {
             Self::Variable(variable) => Ok(variable.value(variant)),
+            Self::Broken(fault) => Err(fault.clone()),
             Self::Computed(compiled, variables, memo) => memo.get(variant, || {
                 let context = Value::from_pairs(variables.iter().map(|it| (it.name.as_str(), it.value(variant))));
                 let value = compiled.eval(context).map_err(|error| failure(&error))?;
                 match value.len() {
+                    _ if matches!(value.kind(), ValueKind::Seq | ValueKind::Map | ValueKind::Iterable) => {
+                        Err(Diagnostic::new("this gives a list or a map, not a string, a number or a boolean"))
+                    }
                     Some(length) if length > limits::EXPRESSION_BYTES => {
                         Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)))
                     }
@@ -100,6 +110,9 @@ impl<'a> Expression<'a> {
 }
 
 fn failure(error: &minijinja::Error) -> Diagnostic {
+    if error.kind() == ErrorKind::OutOfFuel {
+        return Diagnostic::new(format!("this expression takes more than {} steps", limits::EXPRESSION_STEPS));
+    }
     let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
     Diagnostic::new(format!("bad expression: {}{detail}", error.kind()))
 }
@@ -117,8 +130,8 @@ struct Rewritten {
 }
 
 impl Rewritten {
-    /// A shorthand sees only the earlier ones, so none can refer to itself.
-    fn add(&mut self, mut text: &str, grid: &Grid, shorthands: &[(Text, Text)]) -> Result<(), Diagnostic> {
+    /// `open` are the shorthands that `text` is a part of.
+    fn add(&mut self, mut text: &str, grid: &Grid, open: &[&str]) -> Result<(), Diagnostic> {
         let word_length = |text: &str| text.len() - text.trim_start_matches(is_word).len();
         while let Some(first) = text.chars().next() {
             if self.source.len() > limits::EXPRESSION_BYTES {
@@ -137,10 +150,17 @@ impl Rewritten {
                 }
                 self.source += &name;
                 self.names.push(name);
-            } else if let Some(index) = shorthands.iter().position(|(name, _)| is_variable && **name == *token) {
+            } else if let Some((_, meaning)) = grid.shorthands.iter().find(|(name, _)| is_variable && **name == *token)
+            {
+                if open.contains(&token) || open.len() == limits::SHORTHAND_DEPTH {
+                    return Err(Diagnostic::new(format!("`{token}` stands for itself, or is nested too deeply")));
+                }
                 self.source.push('(');
-                self.add(&shorthands[index].1, grid, &shorthands[..index])?;
+                self.add(meaning, grid, &[open, &[token]].concat())?;
                 self.source.push(')');
+            } else if self.source.ends_with("].") && self.source.contains("types[") && !TYPE_KEYS.contains(&token) {
+                // It would be undefined, and so pass for an `if` without an `else`.
+                return Err(Diagnostic::unknown("attribute of a type:", token, TYPE_KEYS));
             } else {
                 self.source += token;
             }

@@ -44,11 +44,18 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(table: &Axes, location: &Location) -> Result<Self> {
-        if table.size() > limits::TABLE_VARIANTS {
-            let message = format!("this table has more than {} variants", limits::TABLE_VARIANTS);
-            return Err(Diagnostic::new(message).help("split it, or narrow its axes").at(location).into());
+    /// The number of variants before exclusions, if the table is within the limits.
+    pub fn size(table: &Axes, location: &Location) -> Result<usize, Diagnostic> {
+        let too_many = |limit, what| Diagnostic::new(format!("this table has more than {limit} {what}")).at(location);
+        if table.count() > limits::TABLE_AXES {
+            return Err(too_many(limits::TABLE_AXES, "axes"));
         }
+        let size = Some(table.size()).filter(|&size| size <= limits::TABLE_VARIANTS);
+        size.ok_or_else(|| too_many(limits::TABLE_VARIANTS, "variants").help("split it, or narrow its axes"))
+    }
+
+    /// A bad exclusion goes to `errors`, and leaves the variants to be checked.
+    pub fn new(table: &Axes, location: &Location, errors: &mut Error) -> Result<Self> {
         let mut grid = Self { axes: Vec::new(), variants: Vec::new(), shorthands: table.shorthands.clone() };
         let rows: Vec<_> = table.rows.iter().map(|row| grid.intern_row(table, row)).collect();
         grid.assign_bits().map_err(|diagnostic| diagnostic.at(location))?;
@@ -62,7 +69,7 @@ impl Grid {
             }
             grid.variants.extend(variants);
         }
-        grid.exclude(&table.exclusions)?;
+        errors.keep(grid.exclude(&table.exclusions));
         Ok(grid)
     }
 
@@ -100,7 +107,7 @@ impl Grid {
         for axis in &mut self.axes {
             let width = axis.values.len().next_power_of_two().ilog2();
             if shift + width >= Mask::BITS {
-                return Err(Diagnostic::new("this table has too many axes"));
+                return Err(Diagnostic::new("the axes of this table have too many values between them"));
             }
             (axis.shift, axis.mask) = (shift, ((1 << width) - 1) << shift);
             shift += width;
@@ -156,7 +163,8 @@ impl Grid {
 
     pub fn axis(&self, name: &str) -> Result<&Axis, Diagnostic> {
         let named = &self.axes[1..];
-        let unknown = || Diagnostic::unknown("axis", name, named.iter().map(|axis| &axis.name));
+        let known = named.iter().map(|axis| &axis.name).chain(self.shorthands.iter().map(|(name, _)| name));
+        let unknown = || Diagnostic::unknown("axis", name, known);
         named.iter().find(|axis| *axis.name == *name).ok_or_else(unknown)
     }
 

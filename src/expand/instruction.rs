@@ -6,12 +6,12 @@ use super::builtin::BuiltinPattern;
 use super::form::FormPattern;
 use super::grid::{Grid, Memo, Variant};
 use super::link::Entries;
-use super::names;
 use super::pattern::{Optional, Pattern, Scope, split_outside_holes};
 use super::requirement::{Requirement, StatedTargets};
 use super::signature::SignaturePattern;
 use crate::error::{Diagnostic, Error, Location, Result};
 use crate::model::{Instruction, Status, Text};
+use crate::names;
 use crate::read::{Field, InstructionTable, Table};
 
 pub struct InstructionPattern<'a> {
@@ -63,7 +63,7 @@ impl<'a> InstructionPattern<'a> {
         let spelling = errors.keep(self.spelling(variant));
         let operands = errors.keep(self.signature.get(variant));
         let targets = errors.keep(self.requirement.targets(variant));
-        let doc = errors.keep(self.docs.get(variant, || self.doc.parse(variant, |text| Ok(names::prose(text)))));
+        let doc = errors.keep(self.docs.get(variant, || self.doc.parse(variant, names::doc)));
         let (Some((opcode, name)), Some(operands), Some(targets), Some(doc)) = (spelling, operands, targets, doc)
         else {
             return Err(errors);
@@ -79,7 +79,7 @@ impl<'a> InstructionPattern<'a> {
             lax: self.lax.get(variant)?,
             forms,
             no_wrapper: self.no_wrapper.prose(variant)?,
-            directives: self.directives.get(variant)?,
+            directives: self.directives.parse(variant, |text| names::word("list of directives", text, b", "))?,
             location: self.location.clone(),
         });
         let status = self.status(variant)?;
@@ -102,7 +102,9 @@ impl<'a> InstructionPattern<'a> {
     }
 
     fn status(&self, variant: Variant) -> Result<Status, Diagnostic> {
-        let of_a_value = self.grid.axes.iter().find_map(|axis| axis.value(variant).unsupported.as_ref());
+        let of_values = self.grid.axes.iter().filter_map(|axis| axis.value(variant).unsupported.as_ref());
+        // Not the first, so that the order of the axes does not matter.
+        let of_a_value = of_values.min_by_key(|field| &field.text);
         let reason = self.unsupported.prose(variant)?.or(of_a_value.map(|field| names::prose(&field.text)));
         Ok(reason.map_or(Status::Working, Status::Unsupported))
     }

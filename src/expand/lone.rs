@@ -24,7 +24,7 @@ pub fn intrinsic<'a>(scope: &Scope<'a>, Table { fields, location, .. }: &'a Tabl
         entries.intrinsics.push(Intrinsic {
             name: name.parse(variant, form::intrinsic_name)?,
             family: entries.family.clone(),
-            doc: names::prose(&doc.fill(variant)?),
+            doc: doc.parse(variant, names::doc)?,
             status: retired.or(unsupported).unwrap_or(Status::Working),
             uses: Vec::new(),
             call: Arc::new(Call {
@@ -52,7 +52,7 @@ pub fn builtin<'a>(scope: &Scope<'a>, Table { fields, location, .. }: &'a Table<
         entries.builtins.push(Builtin {
             name: name.parse(variant, builtin::name)?,
             family: entries.family.clone(),
-            doc: names::prose(&doc.fill(variant)?),
+            doc: doc.parse(variant, names::doc)?,
             prototype: prototype.parse(variant, builtin::prototype)?,
             attributes: attributes.parse(variant, builtin::encoding)?.unwrap_or_default(),
             status,

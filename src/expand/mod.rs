@@ -10,11 +10,12 @@ mod grid;
 mod instruction;
 mod link;
 mod lone;
-mod names;
 mod operand;
 mod pattern;
 mod requirement;
 mod signature;
+
+use std::cell::Cell;
 
 use minijinja::Environment;
 
@@ -24,9 +25,9 @@ use self::link::Entries;
 use self::lone::Expander;
 use self::pattern::Scope;
 use crate::error::{Diagnostic, Error, Result};
-use crate::limits;
 use crate::model::Family;
 use crate::read::{FamilyFile, Shared, Table};
+use crate::{limits, names};
 
 /// After this many failed variants a table has shown its faults, and the rest is not tried.
 const FAILURES_PER_TABLE: usize = 32;
@@ -43,7 +44,8 @@ impl<'a> Expansion<'a> {
 
     /// Expands what it can of a family's files, and adds the rest to `errors`.
     pub fn family(&self, name: &str, files: &[FamilyFile], errors: &mut Error) -> Family {
-        let mut run = Run { expansion: self, entries: Entries::new(name.into()), variants: 0 };
+        let mut run = Run { expansion: self, entries: Entries::new(name.into()), text_bytes: Cell::new(0) };
+        let files = if errors.keep(check_size(files)).is_some() { files } else { &[] };
         for file in files {
             for table in &file.instructions {
                 errors.keep(run.table(table, |scope, table| {
@@ -73,10 +75,24 @@ pub fn family_name(name: &str) -> Result<(), Diagnostic> {
     names::identifier("family", name).map(drop)
 }
 
+/// Refuses too large a family before any work on it. A table that is too large by itself is reported in its turn.
+fn check_size(files: &[FamilyFile]) -> Result<(), Diagnostic> {
+    let mut variants = 0;
+    for (axes, location) in files.iter().flat_map(FamilyFile::all_axes) {
+        variants += Grid::size(axes, location).unwrap_or(0);
+        if variants > limits::FAMILY_VARIANTS {
+            let message = format!("with this table the family has more than {} variants", limits::FAMILY_VARIANTS);
+            return Err(Diagnostic::new(message).at(location));
+        }
+    }
+    Ok(())
+}
+
 struct Run<'a> {
     expansion: &'a Expansion<'a>,
     entries: Entries,
-    variants: usize,
+    /// How much text the family's strings have given.
+    text_bytes: Cell<usize>,
 }
 
 impl Run<'_> {
@@ -85,26 +101,27 @@ impl Run<'_> {
         table: &Table<T>,
         compile: impl for<'t> Fn(&Scope<'t>, &'t Table<T>) -> Expander<'t>,
     ) -> Result<()> {
-        if self.variants > limits::FAMILY_VARIANTS {
+        let is_spent = || self.text_bytes.get() > limits::FAMILY_TEXT_BYTES;
+        if is_spent() {
             return Ok(());
         }
-        let grid = Grid::new(&table.axes, &table.location)?;
-        self.variants += table.axes.size();
-        if self.variants > limits::FAMILY_VARIANTS {
-            let message = format!("with this table the family has more than {} variants", limits::FAMILY_VARIANTS);
-            return Err(Diagnostic::new(message).at(&table.location).into());
-        }
-        let scope = Scope::new(self.expansion.shared, &grid, &self.expansion.environment);
-        let (condition, expand) = (scope.condition(&table.axes.when), compile(&scope, table));
-        scope.check()?;
-
+        Grid::size(&table.axes, &table.location)?;
         let mut errors = Error::default();
+        let grid = Grid::new(&table.axes, &table.location, &mut errors)?;
+        let scope = Scope::new(self.expansion.shared, &grid, &self.expansion.environment, &self.text_bytes);
+        let (condition, expand) = (scope.condition(&table.axes.when), compile(&scope, table));
+        errors.keep(scope.check());
+
         let (mut picked, mut failed) = (0, 0);
         for &variant in &grid.variants {
             let outcome = condition.holds(variant).map_err(Error::from).and_then(|holds| {
                 picked += usize::from(holds);
                 if holds { expand(variant, &mut self.entries) } else { Ok(()) }
             });
+            if is_spent() {
+                let message = format!("the family gives more than {} bytes of text", limits::FAMILY_TEXT_BYTES);
+                return Err(Diagnostic::new(message).at(&table.location).into());
+            }
             let Err(error) = outcome else { continue };
             error.diagnostics().iter().for_each(|diagnostic| errors.push(grid.blame(variant, diagnostic.clone())));
             failed += 1;
@@ -112,7 +129,8 @@ impl Run<'_> {
                 break;
             }
         }
-        if picked + failed == 0 {
+        // An axis without values has its error already.
+        if picked == 0 && errors.is_empty() && table.axes.size() > 0 {
             errors.push(Diagnostic::new("no variant of this table is left").at(&table.location));
         }
         errors.or(())

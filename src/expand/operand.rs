@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::names;
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 use crate::model::{Allowed, Operand, Pointer, Role, Type};
+use crate::names;
 use crate::read::Shared;
 
 /// The space of a pointer that names none.
@@ -15,7 +15,7 @@ pub fn parse(text: &str, shared: &Shared) -> Result<Operand, Diagnostic> {
     let Some((name, rest)) = text.split_once(':') else {
         return Err(Diagnostic::new(format!("`{text}` is not an operand")).help("write it like `value: u32`"));
     };
-    let name = names::identifier("operand", name.trim())?;
+    let name = names::operand(name.trim())?;
     let (rest, allowed) = split_clause(rest, " in ");
     let (rest, alignment) = split_clause(rest, " align ");
     let (first, after_first) = rest.split_once(' ').unwrap_or((rest, ""));

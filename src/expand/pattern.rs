@@ -1,6 +1,6 @@
 //! Strings with `{{ holes }}`, and list entries with an `if`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Write as _;
 
 use minijinja::Environment;
@@ -9,20 +9,29 @@ use minijinja::value::ValueKind;
 use super::expression::Expression;
 use super::grid::{Grid, Mask, Memo, Variant};
 use crate::error::{Diagnostic, Error, Location, Result};
+use crate::limits;
 use crate::model::Text;
+use crate::names;
 use crate::read::{Field, Shared};
 
-/// Compiles the strings of one table. A bad one is noted and compiles to nothing, so that the others are checked too.
+/// Compiles the strings of one table. A bad one is noted and fails when it is used, so the others are checked too.
 pub struct Scope<'a> {
     pub shared: &'a Shared,
     pub grid: &'a Grid,
     environment: &'a Environment<'static>,
+    text_bytes: &'a Cell<usize>,
     errors: RefCell<Error>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(shared: &'a Shared, grid: &'a Grid, environment: &'a Environment<'static>) -> Self {
-        Self { shared, grid, environment, errors: RefCell::default() }
+    /// The length of every string that is filled in is added to `text_bytes`.
+    pub fn new(
+        shared: &'a Shared,
+        grid: &'a Grid,
+        environment: &'a Environment<'static>,
+        text_bytes: &'a Cell<usize>,
+    ) -> Self {
+        Self { shared, grid, environment, text_bytes, errors: RefCell::default() }
     }
 
     /// Fails if any string so far was bad.
@@ -30,9 +39,13 @@ impl<'a> Scope<'a> {
         self.errors.take().or(())
     }
 
-    fn expression(&self, source: &str, location: &Location) -> Option<Expression<'a>> {
-        let compiled = Expression::new(source, self.grid, self.environment);
-        self.errors.borrow_mut().keep(compiled.map_err(|diagnostic| diagnostic.at(location)))
+    fn expression(&self, source: &str, location: &Location) -> Expression<'a> {
+        Expression::new(source, self.grid, self.environment).unwrap_or_else(|fault| self.broken(fault.at(location)))
+    }
+
+    fn broken(&self, fault: Diagnostic) -> Expression<'a> {
+        self.errors.borrow_mut().push(fault.clone());
+        Expression::Broken(fault)
     }
 
     pub fn pattern(&self, field: &Field) -> Pattern<'a> {
@@ -49,19 +62,25 @@ impl<'a> Scope<'a> {
         while let Some(open) = hole_start(text) {
             let Some((source, rest)) = text[open + 2..].split_once("}}") else {
                 let unclosed = Diagnostic::new("this `{{` is never closed").help("for two braces write {{ '{' * 2 }}");
-                self.errors.borrow_mut().push(unclosed.at(location));
+                holes.push((String::new(), self.broken(unclosed.at(location))));
                 break;
             };
-            holes.extend(self.expression(source, location).map(|hole| (text[..open].to_owned(), hole)));
+            holes.push((text[..open].to_owned(), self.expression(source, location)));
             text = rest;
         }
         let mask = holes.iter().fold(0, |mask, (_, hole)| mask | hole.mask());
-        Pattern { holes, tail: text.to_owned(), location: location.clone(), memo: Memo::new(mask) }
+        Pattern {
+            holes,
+            tail: text.to_owned(),
+            location: location.clone(),
+            memo: Memo::new(mask),
+            text_bytes: self.text_bytes,
+        }
     }
 
     pub fn condition(&self, field: &Option<Field>) -> Condition<'a> {
-        let compile = |field: &Field| Some((self.expression(&field.text, &field.location)?, field.location.clone()));
-        Condition(field.as_ref().and_then(compile))
+        let compile = |field: &Field| (self.expression(&field.text, &field.location), field.location.clone());
+        Condition(field.as_ref().map(compile))
     }
 
     pub fn list<'f>(&self, fields: impl IntoIterator<Item = &'f Field>) -> List<'a> {
@@ -91,12 +110,22 @@ pub fn without_separator(text: &str) -> &str {
     [", ", ".", "_", " ", "|"].iter().find_map(|separator| text.strip_suffix(separator)).unwrap_or(text)
 }
 
+/// Gives the space at `gap` back if a word has come to follow it.
+fn keep_words_apart(text: &mut String, gap: &mut Option<usize>) {
+    let followed = gap.take_if(|at| *at < text.len());
+    if let Some(at) = followed.filter(|&at| at > 0 && text[at..].starts_with(|c: char| c.is_alphanumeric() || c == '`'))
+    {
+        text.insert(at, ' ');
+    }
+}
+
 pub struct Pattern<'a> {
     /// Each with the text before it.
     holes: Vec<(String, Expression<'a>)>,
     tail: String,
     pub location: Location,
     memo: Memo<Text>,
+    text_bytes: &'a Cell<usize>,
 }
 
 impl Pattern<'_> {
@@ -111,16 +140,31 @@ impl Pattern<'_> {
 
     pub fn fill(&self, variant: Variant) -> Result<String, Diagnostic> {
         let mut text = String::with_capacity(128);
+        // Where an empty hole has taken a space along.
+        let mut gap = None;
         for (before, hole) in &self.holes {
             let value = hole.evaluate(variant).map_err(|diagnostic| diagnostic.at(&self.location))?;
-            text += if value.as_str() == Some("") { without_separator(before) } else { before };
+            let is_empty = value.as_str() == Some("");
+            text += if is_empty { without_separator(before) } else { before };
             match value.as_str() {
                 Some(value) => text += value,
                 None if value.kind() == ValueKind::Bool => text.push(if value.is_true() { '1' } else { '0' }),
                 None => write!(text, "{value}").expect("a string takes any text"),
             }
+            keep_words_apart(&mut text, &mut gap);
+            if is_empty && before.ends_with(' ') {
+                gap = Some(text.len());
+            }
+            if text.len() > limits::STRING_BYTES {
+                return Err(
+                    Diagnostic::new(format!("this gives more than {} bytes", limits::STRING_BYTES)).at(&self.location)
+                );
+            }
         }
-        Ok(text + &self.tail)
+        text += &self.tail;
+        keep_words_apart(&mut text, &mut gap);
+        self.text_bytes.set(self.text_bytes.get() + text.len());
+        Ok(text)
     }
 
     /// Fills the pattern and parses the text, blaming this string for what `parse` finds.
@@ -146,7 +190,7 @@ impl Optional<'_> {
     }
 
     pub fn prose(&self, variant: Variant) -> Result<Option<Text>, Diagnostic> {
-        Ok(self.get(variant)?.map(|text| super::names::prose(&text)).filter(|text| !text.is_empty()))
+        Ok(self.get(variant)?.map(|text| names::prose(&text)).filter(|text| !text.is_empty()))
     }
 
     pub fn parse<T>(

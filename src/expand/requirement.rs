@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::grid::{Grid, Memo, Variant};
 use super::pattern::{List, Optional, Scope};
 use crate::error::{Diagnostic, Location, Result};
@@ -66,8 +68,9 @@ pub fn combine(needs: impl IntoIterator<Item = Need>, shared: &Shared) -> Result
         match (need, &floors) {
             (Need::AnyOf(levels), None) => floors = Some(levels),
             (Need::AnyOf(levels), Some(so_far)) => {
-                floors =
-                    Some(so_far.iter().flat_map(|a| levels.iter().flat_map(move |b| catalog.meet(a, b))).collect());
+                let met = so_far.iter().flat_map(|a| levels.iter().flat_map(move |b| catalog.meet(a, b)));
+                // With repeats left in, each need would multiply the alternatives.
+                floors = Some(met.collect::<FxHashSet<_>>().into_iter().collect());
             }
             (Need::Until(level), _) if ceiling.is_none() => ceiling = Some(level),
             (Need::Until(_), _) => return Err(Diagnostic::new("only one `until` can apply to a variant")),

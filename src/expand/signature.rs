@@ -7,6 +7,7 @@ use super::operand;
 use super::pattern::{Condition, List, Optional, Pattern, Scope, without_separator};
 use crate::error::{Diagnostic, Error, Location, Result};
 use crate::model::{Effect, Operand, Role, Signature};
+use crate::names;
 use crate::read::{InstructionTable, Shared};
 
 /// A signature, with the operands that only other variants of its table have.
@@ -119,10 +120,7 @@ fn check_place(operand: &Operand, is_output: bool, earlier: &[(Arc<Operand>, &Lo
 
 /// Rewrites `{name}` as `<name>`, drops operands that this variant lacks, and closes up `{ a, b }`.
 pub fn syntax(text: &str, present: &[&str], absent: &[Absent]) -> Result<String, Diagnostic> {
-    let is_foreign = |c: char| !(c.is_ascii_graphic() || c == ' ') || "<>\"\\$".contains(c);
-    if let Some(foreign) = text.chars().find(|&c| is_foreign(c)) {
-        return Err(Diagnostic::new(format!("{foreign:?} cannot stand in a PTX string")));
-    }
+    names::ptx(text)?;
     let mut parts = text.split('{');
     let mut syntax = parts.next().unwrap_or_default().to_owned();
     for part in parts {

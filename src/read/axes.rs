@@ -1,5 +1,6 @@
 //! Reads what spans a table's variants: `axes`, `rows`, `exclude`, `when`, `let`, and the `values` that axes draw on.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use minijinja::Value;
@@ -45,7 +46,12 @@ pub struct Vocabulary(Vec<(Text, Arc<[AxisValue]>)>);
 impl Vocabulary {
     /// Adds a file's `values`. They hide earlier ones for the same axis. One key may name several axes.
     pub fn read(&mut self, keys: &mut Keys) {
+        let mut described = BTreeSet::new();
         for (axes, values) in keys.entries("values") {
+            // Otherwise the order of the two would matter.
+            for axis in axes.text.split_whitespace().filter(|axis| !described.insert(axis.to_string())) {
+                values.report(Diagnostic::new(format!("this file describes `{axis}` twice")).at(&axes.location));
+            }
             let read = |(name, node): (Field, Node)| node.table(|keys| AxisValue::plain(name.text.into()).read(keys));
             let values: Arc<[AxisValue]> = values.entries().into_iter().filter_map(read).collect();
             self.0.extend(axes.text.split_whitespace().map(|axis| (axis.into(), values.clone())));
@@ -82,8 +88,9 @@ impl Axis {
         };
         let values =
             if node.is("*") { described.to_vec() } else { node.items().into_iter().filter_map(value).collect() };
-        if values.is_empty() {
-            node.report(Diagnostic::new(format!("the axis `{}` has no values", name.text)));
+        if node.is_empty_list() || (node.is("*") && described.is_empty()) {
+            let help = format!("list them, or describe them in [values.{}] and write \"*\"", name.text);
+            node.report(Diagnostic::new(format!("the axis `{}` has no values", name.text)).help(help));
         }
         let attributes = described.iter().flat_map(|value| &value.attributes).map(|(name, _)| name.clone()).collect();
         Self { name, values, attributes }
@@ -138,6 +145,12 @@ impl Axes {
         let shorthands =
             keys.entries("let").into_iter().filter_map(|(name, it)| Some((name.text, it.text()?))).collect();
         Self { common: axes(keys.entries("axes")), rows, exclusions, when: keys.field("when"), shorthands }
+    }
+
+    /// The number of axes, those of all rows included.
+    pub fn count(&self) -> usize {
+        let all = self.rows.iter().flat_map(|row| &row.axes).chain(&self.common);
+        all.map(|axis| &axis.name.text).collect::<BTreeSet<_>>().len()
     }
 
     /// The axes that span the variants of `row`.

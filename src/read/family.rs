@@ -106,6 +106,14 @@ impl FamilyFile {
             }
         })
     }
+
+    /// The axes of every table, with its place.
+    pub fn all_axes(&self) -> impl Iterator<Item = (&Axes, &Location)> {
+        fn of<T>(tables: &[Table<T>]) -> impl Iterator<Item = (&Axes, &Location)> {
+            tables.iter().map(|table| (&table.axes, &table.location))
+        }
+        of(&self.instructions).chain(of(&self.intrinsics)).chain(of(&self.builtins))
+    }
 }
 
 fn tables<T>(nodes: Vec<Node>, vocabulary: &Vocabulary, fields: fn(&mut Keys) -> Option<T>) -> Vec<Table<T>> {

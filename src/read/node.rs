@@ -1,6 +1,7 @@
 //! Walks a TOML document. Unlike a derived `Deserialize`, it goes on after an error, so that one run finds them all.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Diagnostic, Error, Location, Result};
+use crate::limits;
 use crate::model::Text;
 use crate::source::SourceFile;
 
@@ -31,12 +33,11 @@ struct Document<'a> {
 pub fn document<T>(file: &Arc<SourceFile>, errors: &mut Error, read: impl FnOnce(&mut Keys) -> T) -> Option<T> {
     let (root, syntax_errors) = DeTable::parse_recoverable(&file.text);
     if !syntax_errors.is_empty() {
-        let mut lines = Vec::new();
+        let mut lines = BTreeSet::new();
         for error in syntax_errors {
             let location = file.locate(error.span().unwrap_or(0..0));
             // The parser often stumbles several times over one slip.
-            if !lines.contains(&location.line()) {
-                lines.push(location.line());
+            if lines.insert(location.line()) {
                 errors.push(Diagnostic::new(error.message()).at(&location));
             }
         }
@@ -84,12 +85,25 @@ impl<'a> Node<'a> {
         self.value.get_ref().is_table()
     }
 
+    pub fn is_empty_list(self) -> bool {
+        self.value.get_ref().as_array().is_some_and(|items| items.is_empty())
+    }
+
     pub fn is(self, text: &str) -> bool {
         self.value.get_ref().as_str() == Some(text)
     }
 
     pub fn text(self) -> Option<Text> {
-        self.expect("a string", self.value.get_ref().as_str()).map(Text::from)
+        let text = self.expect("a string", self.value.get_ref().as_str())?;
+        self.is_within(text.len(), limits::STRING_BYTES, "bytes").then(|| text.into())
+    }
+
+    /// Reports it if this value has more than `limit` of something.
+    fn is_within(self, count: usize, limit: usize, unit: &str) -> bool {
+        if count > limit {
+            self.report(Diagnostic::new(format!("this has more than {limit} {unit}")));
+        }
+        count <= limit
     }
 
     pub fn field(self) -> Option<Field> {
@@ -109,7 +123,7 @@ impl<'a> Node<'a> {
     /// A string, an integer or a boolean, as expressions see it.
     pub fn scalar(self) -> Option<Value> {
         match self.value.get_ref() {
-            DeValue::String(text) => Some(Value::from(&**text)),
+            DeValue::String(_) => self.text().map(Value::from),
             DeValue::Integer(_) => self.integer::<i64>().map(Value::from),
             DeValue::Boolean(value) => Some(Value::from(*value)),
             _ => self.expect("a string, an integer or a boolean", None),
@@ -119,6 +133,7 @@ impl<'a> Node<'a> {
     /// The items of a list. Any other value stands for a list of itself.
     pub fn items(self) -> Vec<Self> {
         match self.value.get_ref() {
+            DeValue::Array(items) if !self.is_within(items.len(), limits::LIST_ITEMS, "items") => Vec::new(),
             DeValue::Array(items) => items.iter().map(|value| Self { value, ..self }).collect(),
             _ => vec![self],
         }
@@ -126,7 +141,8 @@ impl<'a> Node<'a> {
 
     /// Reads a table, and reports each key that `read` did not ask for.
     pub fn table<T>(self, read: impl FnOnce(&mut Keys<'a>) -> T) -> Option<T> {
-        let table = self.expect("a table", self.value.get_ref().as_table())?;
+        let table = self.expect("a table", self.value.get_ref().as_table());
+        let table = table.filter(|table| self.is_within(table.len(), limits::LIST_ITEMS, "keys"))?;
         let mut keys = Keys { node: self, table, asked: Vec::new(), missing: Vec::new(), open: false };
         let result = read(&mut keys);
         keys.report_slips();

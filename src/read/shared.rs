@@ -7,6 +7,7 @@ use super::axes::Vocabulary;
 use super::node::{self, Field, Keys, Node};
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Architecture, Catalog, Reach, Register, Space, Temporary, Text, Type, Version};
+use crate::names;
 use crate::source::SourceFile;
 
 #[derive(Debug, Default)]
@@ -49,6 +50,9 @@ impl Shared {
 
 fn named<T>(keys: &mut Keys, key: &'static str, read: fn(&Text, &mut Keys) -> Option<T>) -> Vec<(Text, Arc<T>)> {
     let entry = |(name, node): (Field, Node)| {
+        // The names of types become parts of identifiers; only spaces have PTX's `::`.
+        let punctuation: &[u8] = if key == "spaces" { b":" } else { b"" };
+        node.check(names::word("name", &name.text, punctuation).map_err(|it| it.at(&name.location)))?;
         let value = node.table(|keys| read(&name.text, keys))??;
         Some((name.text, Arc::new(value)))
     };
@@ -59,8 +63,9 @@ fn parsed<T: std::str::FromStr<Err = Diagnostic>>(node: Node) -> Option<T> {
     node.check(node.text()?.parse())
 }
 
-fn text(keys: &mut Keys, key: &'static str) -> Option<Text> {
-    keys.require(key)?.text()
+/// A string that generated code holds as it is, and so may have no other `punctuation`.
+fn word(node: Node, what: &str, punctuation: &[u8]) -> Option<Text> {
+    node.check(names::word(what, &node.text()?, punctuation))
 }
 
 fn architecture(name: &Text, keys: &mut Keys) -> Option<Architecture> {
@@ -77,13 +82,18 @@ fn architecture(name: &Text, keys: &mut Keys) -> Option<Architecture> {
 }
 
 fn value_type(name: &Text, keys: &mut Keys) -> Option<Type> {
-    let [c, rust, llvm, clang] = ["c", "rust", "llvm", "clang"].map(|key| text(keys, key));
+    let [c, rust, llvm, clang] = [("c", &b" "[..]), ("rust", b":"), ("llvm", b" <>()"), ("clang", b"*")]
+        .map(|(key, punctuation)| word(keys.require(key)?, "type", punctuation));
     let bits = keys.require("bits").and_then(Node::integer::<u16>);
     let register = keys.require("register").and_then(parsed::<Register>);
     Some(Type {
         name: name.clone(),
         signed: keys.get("signed").and_then(Node::boolean).unwrap_or(false),
-        fields: keys.items("fields").into_iter().filter_map(Node::text).collect(),
+        fields: keys
+            .items("fields")
+            .into_iter()
+            .filter_map(|it| it.check(names::identifier("field", &it.text()?)))
+            .collect(),
         temporary: temporary(keys),
         bits: bits?.into(),
         c: c?,
@@ -97,14 +107,15 @@ fn value_type(name: &Text, keys: &mut Keys) -> Option<Type> {
 fn space(name: &Text, keys: &mut Keys) -> Option<Space> {
     let number = keys.require("llvm").and_then(Node::integer);
     let register = keys.require("register").and_then(parsed::<Register>);
-    let window = keys.get("window").and_then(Node::text).unwrap_or_else(|| name.clone());
+    let window = keys.get("window").and_then(|it| word(it, "window", b"")).unwrap_or_else(|| name.clone());
     Some(Space { name: name.clone(), window, temporary: temporary(keys), number: number?, register: register? })
 }
 
 fn temporary(keys: &mut Keys) -> Option<Temporary> {
     keys.get("temporary")?.table(|keys| {
-        let mut statement = |key| keys.get(key).and_then(Node::text).unwrap_or_default();
-        let (load, store) = (statement("load"), statement("store"));
-        Some(Temporary { declare: text(keys, "declare")?, load, store })
+        let statement = |node: Node| node.check(names::ptx(&node.text()?));
+        let declare = keys.require("declare").and_then(statement);
+        let [load, store] = ["load", "store"].map(|key| keys.get(key).and_then(statement).unwrap_or_default());
+        Some(Temporary { declare: declare?, load, store })
     })?
 }

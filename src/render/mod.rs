@@ -4,6 +4,7 @@
 //! family; a name with a part that starts with `_` is only for other templates to use. An empty result is no file.
 
 mod data;
+mod explain;
 mod filters;
 mod group;
 mod lowering;
@@ -11,13 +12,14 @@ pub(crate) mod object;
 mod overview;
 mod tables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, context};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 
+use self::explain::{explain, is_exhausted};
 use self::object::ToValue;
 use self::overview::{DatabaseView, FamilyView};
 use crate::error::{Diagnostic, Error, Result};
@@ -120,9 +122,15 @@ impl Templates {
         }
         // The largest first, so that no core is left alone with one at the end.
         jobs.sort_by_key(|job| std::cmp::Reverse(job.family.map_or(usize::MAX, |family| family.entries())));
+        // A template that fails for one family has shown its fault, and may take long to fail for each of the others.
+        let failed = Mutex::new(BTreeSet::new());
+        let failed = || failed.lock().expect("nothing panics while it holds the lock");
         let rendered = parallel::map(&jobs, |job| {
-            let family = job.family.to_value();
-            self.run(job.template, &view, job.family, context! { family, output => &outputs[job.output].command })
+            if failed().contains(job.template) {
+                return Ok(String::new());
+            }
+            let variables = context! { family => job.family.to_value(), output => &outputs[job.output].command };
+            self.run(job.template, &view, job.family, variables).inspect_err(|_| _ = failed().insert(job.template))
         });
 
         let mut errors = Error::default();
@@ -153,31 +161,20 @@ impl Templates {
         variables: Value,
     ) -> Result<String, Diagnostic> {
         let entries = family.map_or_else(|| view.families.iter().map(|it| it.entries()).sum(), |it| it.entries());
-        let mut text = Capped(Vec::new());
-        // Compiled once, in the shared environment; the copy only sets this file's allowance.
-        self.environment.get_template(template).map_err(|error| self.explain(&error))?;
-        let mut environment = self.environment.clone();
-        environment.set_fuel(Some(limits::TEMPLATE_STEPS + limits::TEMPLATE_STEPS_PER_ENTRY * entries as u64));
         let variables = context! { db => view.to_value(), ..variables };
-        let rendered =
-            environment.get_template(template).and_then(|it| it.render_captured_to(variables, &mut text).map(drop));
-        rendered.map_err(|error| self.explain(&error))?;
-        Ok(String::from_utf8(text.0).expect("templates write text"))
-    }
-
-    /// Points to the innermost place that an error names.
-    fn explain(&self, error: &minijinja::Error) -> Diagnostic {
-        let chain = std::iter::successors(Some(error), |&error| std::error::Error::source(error)?.downcast_ref());
-        let error = chain.filter(|error| error.name().is_some()).last().unwrap_or(error);
-        let file = error.name().and_then(|name| self.files.get(name));
-        let location = file.map(|file| file.locate(error.range().unwrap_or(0..0)));
-        let message = match (error.kind(), error.detail()) {
-            (ErrorKind::OutOfFuel, _) => "this template takes more steps than the limit".into(),
-            (ErrorKind::WriteFailure, _) => format!("this template gives more than {} bytes", limits::OUTPUT_BYTES),
-            (kind, Some(detail)) => format!("{kind}: {detail}"),
-            (kind, None) => kind.to_string(),
+        let attempt = |debug| {
+            // Compiled once, in the shared environment; the copy only sets this file's allowance.
+            self.environment.get_template(template)?;
+            let mut environment = self.environment.clone();
+            environment.set_fuel(Some(limits::TEMPLATE_STEPS + limits::TEMPLATE_STEPS_PER_ENTRY * entries as u64));
+            environment.set_debug(debug);
+            let mut text = Capped(Vec::new());
+            environment.get_template(template)?.render_captured_to(variables.clone(), &mut text)?;
+            Ok(String::from_utf8(text.0).expect("templates write text"))
         };
-        Diagnostic { location, ..Diagnostic::new(message) }
+        // Only the slower debug mode knows the name of an undefined value.
+        let rendered = attempt(false).or_else(|error| if is_exhausted(&error) { Err(error) } else { attempt(true) });
+        rendered.map_err(|error| explain(&error, &self.files, &variables))
     }
 }
 

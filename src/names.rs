@@ -11,6 +11,20 @@ const RESERVED: &str = "abstract alignas alignof and as asm async auto await bec
     return self short signed sizeof static struct super switch template this throw trait true try type typedef typeid \
     typename typeof union unsafe unsigned unsized use using virtual void volatile where while xor yield";
 
+/// What wrappers call or declare themselves, and what GNU C defines as a macro.
+const WRAPPERS_OWN: [&str; 10] = [
+    "assert_unchecked",
+    "converge",
+    "in_const",
+    "in_global",
+    "in_local",
+    "in_shared",
+    "linux",
+    "results",
+    "unix",
+    "zeroed",
+];
+
 /// The longest of [`RESERVED`].
 const LONGEST_RESERVED: usize = 9;
 
@@ -21,10 +35,34 @@ pub fn identifier(what: &str, name: &str) -> Result<Text, Diagnostic> {
         "use lower-case letters, digits and `_`, with a letter first"
     } else if name.len() <= LONGEST_RESERVED && RESERVED.split(' ').any(|word| word == name) {
         "it is a keyword in C, C++ or Rust"
+    } else if WRAPPERS_OWN.contains(&name) {
+        "the wrappers use it"
     } else {
         return Ok(name.into());
     };
     Err(Diagnostic::new(format!("`{name}` cannot be the name of this {what}")).help(problem))
+}
+
+/// A name for an operand. In a wrapper it stands beside types and the wrapper's own variables, and also in upper case.
+pub fn operand(name: &str) -> Result<Text, Diagnostic> {
+    // `u32`, `f16x2`, `sm80` and `ptx78` all name something.
+    let stem = name.split(|c: char| c.is_ascii_digit()).next().filter(|stem| stem.len() < name.len());
+    let is_type = stem.is_some_and(|stem| ["bf", "f", "b", "i", "u", "sm", "ptx"].contains(&stem))
+        && name.bytes().filter(u8::is_ascii_digit).count() > 1;
+    let is_own = ["nvptx", "ptx_"].iter().any(|it| name.starts_with(it)) || name.ends_with('_') || name.ends_with("_t");
+    if is_type || is_own || ["any", "i8", "u8"].contains(&name) {
+        let help = "it could be taken for a type, a target or a variable of the wrapper";
+        return Err(Diagnostic::new(format!("`{name}` cannot be the name of this operand")).help(help));
+    }
+    identifier("operand", name)
+}
+
+/// PTX that goes into string literals and comments, where these characters would be something else than text.
+pub fn ptx(text: &str) -> Result<Text, Diagnostic> {
+    match text.chars().find(|&c| !(c.is_ascii_graphic() || c == ' ') || "<>\"\\$`?".contains(c)) {
+        Some(foreign) => Err(Diagnostic::new(format!("{foreign:?} cannot stand in a PTX string"))),
+        None => Ok(text.into()),
+    }
 }
 
 /// A word of letters, digits and `_`, and of the `punctuation`.
@@ -56,11 +94,13 @@ pub fn of_opcode(opcode: &str, suffix: Option<&str>) -> String {
     suffix.into_iter().fold(name, |name, suffix| name + "_" + suffix)
 }
 
-/// Prose on one line, so that it stays within a line comment.
+/// Prose on one line, so that it stays within a line comment. Compilers refuse the marks that reorder text.
 pub fn prose(text: &str) -> Text {
-    text.split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|it| !it.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
-        .into()
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control() || reorders(c));
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
+}
+
+pub fn doc(text: &str) -> Result<Text, Diagnostic> {
+    Some(prose(text)).filter(|doc| !doc.is_empty()).ok_or_else(|| Diagnostic::new("the documentation is empty"))
 }

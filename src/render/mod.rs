@@ -7,6 +7,7 @@ mod data;
 mod explain;
 mod filters;
 mod group;
+mod ir_tests;
 mod lowering;
 pub(crate) mod object;
 mod overview;

@@ -31,6 +31,7 @@ object!(FamilyView, |it| {
     "groups": it.groups(),
     "intrinsics": it.family.intrinsics,
     "builtins": it.family.builtins,
+    "ir_modules": super::ir_tests::modules(&it.family),
 });
 
 #[derive(Debug)]

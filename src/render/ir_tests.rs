@@ -1,0 +1,116 @@
+//! Sorts a family's LLVM forms into the modules and functions of a test file.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::object::{list, object};
+use crate::model::{Argument, Family, Form, Instruction, Level, Operand, Role, Signature, Source, Text};
+
+/// The forms that llc first has at one level.
+#[derive(Debug)]
+pub struct Module {
+    level: Level,
+    functions: Vec<Arc<Function>>,
+}
+
+object!(Module, |it| {
+    "level": it.level,
+    "functions": it.functions,
+});
+
+/// Forms that take the same values, and whose instructions list them alike. A test finds their registers once.
+#[derive(Debug)]
+struct Function {
+    /// Which of its instruction's forms each test is for.
+    position: usize,
+    tests: Vec<Arc<Test>>,
+}
+
+object!(Function, |it| {
+    "name": [&*it.tests[0].instruction.name, &"_again".repeat(it.position)].concat(),
+    "signature": it.tests[0].instruction.signature,
+    "parameters": list(it.tests[0].form.call.parameters()),
+    "pieces": it.tests[0].pieces(),
+    "tests": it.tests,
+});
+
+#[derive(Debug)]
+struct Test {
+    instruction: Arc<Instruction>,
+    form: Arc<Form>,
+}
+
+object!(Test, |it| {
+    "name": it.instruction.name,
+    "opcode": it.form.printed(&it.instruction).0,
+    "form": it.form,
+});
+
+/// Some fixed text of an instruction, with the operand that follows it.
+#[derive(Debug)]
+struct Piece {
+    text: Text,
+    operand: Option<Arc<Operand>>,
+    /// Whether the operand is in the very registers in which the function gets it.
+    is_parameter: bool,
+}
+
+object!(Piece, |it| {
+    "text": it.text,
+    "operand": it.operand,
+    "is_parameter": it.is_parameter,
+    "constant": it.operand.as_ref().filter(|it| it.role == Role::Immediate).map(|it| it.sample()),
+});
+
+impl Test {
+    /// What llc prints after the opcode, without braces around a single register, in which llc is not consistent.
+    fn pieces(&self) -> Vec<Arc<Piece>> {
+        let signature = &self.instruction.signature;
+        let mut syntax = self.form.printed(&self.instruction).1.to_owned();
+        for Operand { name, .. } in signature.operands().map(|operand| &**operand) {
+            syntax = syntax.replace(&format!("{{<{name}>}}"), &format!("<{name}>"));
+        }
+        let piece = |text: &str| {
+            let (text, name) = text.split_once('<').unwrap_or((text, ""));
+            let operand = signature.operands().find(|operand| *operand.name == *name);
+            // Of the types that need a temporary, IR has a register only for a predicate.
+            let is_direct = |input: &Operand| input.temporary(false).is_none() || input.ty.bits == 1;
+            let is_parameter = signature.inputs.iter().any(|input| *input.name == *name && is_direct(input));
+            Arc::new(Piece { text: text.into(), operand: operand.cloned(), is_parameter })
+        };
+        syntax.split('>').map(piece).collect()
+    }
+}
+
+/// The modules by rising level. Functions and tests are in the order of their instructions' names.
+pub fn modules(family: &Family) -> Vec<Arc<Module>> {
+    type Shape<'a> = (&'a str, usize, &'a Signature, &'a str, Vec<&'a Arc<Argument>>, &'a [Text]);
+    let mut levels: FxHashMap<&str, Option<Level>> = FxHashMap::default();
+    let mut shapes: FxHashMap<Shape, usize> = FxHashMap::default();
+    let mut functions: Vec<(Level, Function)> = Vec::new();
+    for instruction in &family.instructions {
+        for (position, form) in instruction.forms.iter().enumerate() {
+            let Form { targets, call, .. } = &**form;
+            let first = || targets.first(|architecture| architecture.llvm);
+            let Some(level) = levels.entry(&targets.key).or_insert_with(first) else { continue };
+            let passed = call.arguments.iter().filter(|it| matches!(it.source, Source::Operand(..))).collect();
+            let syntax = form.printed(instruction).1;
+            let shape = (&*targets.key, position, &*instruction.signature, syntax, passed, &*call.results);
+            let index = *shapes.entry(shape).or_insert_with(|| {
+                functions.push((level.clone(), Function { position, tests: Vec::new() }));
+                functions.len() - 1
+            });
+            functions[index].1.tests.push(Arc::new(Test { instruction: instruction.clone(), form: form.clone() }));
+        }
+    }
+    functions.sort_by_key(|(Level { architecture, ptx }, _)| (architecture.number, architecture.reach, *ptx));
+    let mut modules: Vec<Module> = Vec::new();
+    for (level, function) in functions {
+        match modules.last_mut().filter(|module| module.level == level) {
+            Some(module) => module.functions.push(Arc::new(function)),
+            None => modules.push(Module { level, functions: vec![Arc::new(function)] }),
+        }
+    }
+    modules.into_iter().map(Arc::new).collect()
+}

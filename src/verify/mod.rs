@@ -5,7 +5,7 @@ mod boundary;
 mod clang;
 mod llc;
 mod opcode;
-mod prototype;
+pub mod prototype;
 mod ptx;
 mod ptxas;
 mod report;

@@ -3,19 +3,26 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+/// The type of a builtin.
 pub struct Prototype {
+    /// The type of its result.
     pub result: String,
+    /// What it always takes.
     pub parameters: Vec<Parameter>,
+    /// Whether it takes more.
     pub is_variadic: bool,
 }
 
+/// One parameter of a builtin.
 pub struct Parameter {
+    /// Its type, which a name can follow.
     pub ty: String,
     /// Whether the argument must be a constant.
     pub is_constant: bool,
 }
 
 impl Prototype {
+    /// Gives nothing if a code is unknown.
     pub fn parse(encoding: &str) -> Option<Self> {
         let mut codes = encoding.trim_end_matches('.').chars().peekable();
         let result = parameter(&mut codes)?.ty;
@@ -52,8 +59,8 @@ fn value(codes: &mut Peekable<Chars>) -> Option<String> {
         kind @ ('V' | 'E') => {
             let (length, element) = (number(codes)?, value(codes)?);
             match kind {
-                'V' => format!("VECTOR({element}, {length})"),
-                _ => format!("EXTENDED_VECTOR({element}, {length})"),
+                'V' => format!("__typeof__({element} __attribute__((vector_size({length} * sizeof({element})))))"),
+                _ => format!("__typeof__({element} __attribute__((ext_vector_type({length}))))"),
             }
         }
         'v' => "void".into(),

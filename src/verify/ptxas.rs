@@ -74,7 +74,8 @@ impl Probe {
     pub fn new(context: &Context, instruction: &Instruction, opcode: &str, live: bool) -> Result<Self, Diagnostic> {
         let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
         let run_length = run.as_ref().map_or(0, |run| run.operand.length);
-        let slots: Vec<&Slot> = run.iter().cycle().take(run_length).chain(&slots).map(|slot| &**slot).collect();
+        let run_start = slots.len();
+        let slots: Vec<&Slot> = slots.iter().chain(run.iter().cycle().take(run_length)).map(|slot| &**slot).collect();
         let names: Vec<_> = (0..slots.len()).map(|number| format!("r{number}")).collect();
         let registers = slots.iter().zip(&names).filter(|(slot, _)| slot.direction != Direction::Const);
         let registers = registers.map(|(slot, name)| {
@@ -88,7 +89,7 @@ impl Probe {
             let spell = |hole: &str| match hole.parse::<usize>() {
                 Ok(number) if slots[number].direction != Direction::Const => names[number].clone(),
                 Ok(number) => pick(slots[number].operand.allowed.as_ref().map_or((1, 1), Allowed::bounds)).to_string(),
-                Err(_) if hole == "run" => names[..run_length].join(", "),
+                Err(_) if hole == "run" => names[run_start..].join(", "),
                 Err(_) => format!("\n{INSTRUCTION}{opcode}"),
             };
             let parts = text.split(['<', '>']).enumerate();

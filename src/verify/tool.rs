@@ -48,5 +48,5 @@ pub fn gist(messages: &str) -> String {
     let mut lines = messages.lines();
     let error = lines.clone().find(|line| ["error", "ERROR", "fatal"].iter().any(|word| line.contains(word)));
     let line = error.or(lines.next()).unwrap_or_default();
-    line.split_once("error: ").map_or(line, |(_, rest)| rest).into()
+    line.rsplit_once("error: ").map_or(line, |(_, rest)| rest).into()
 }

@@ -82,10 +82,7 @@ impl Function {
         let is_plumbing = |it: &str| it.contains(".param") || it == "ret";
         let mut found: Vec<_> = self.statements.iter().map(|it| &*it.opcode).filter(|it| !is_plumbing(it)).collect();
         found.dedup();
-        match found.iter().any(|it| it.starts_with("call")) {
-            true => "it knows no such intrinsic, and calls an external function".into(),
-            false => format!("it gives `{}`, not `{opcode}`", found.join("; ")),
-        }
+        format!("it gives `{}`, not `{opcode}`", found.join("; "))
     }
 
     /// Matches the statement at `position` with `syntax`, which is written as [`Signature::syntax`] is. The bindings

@@ -1,3 +1,8 @@
 //! Puts what nvgen generates through real compilers. `scripts/test` installs them; a missing one fails the test.
 
+mod cuda_ptx;
+mod lit;
+mod status;
 mod tools;
+mod upstream;
+mod verify;

@@ -1,0 +1,70 @@
+//! Whatever NVIDIA's `cuda::ptx` wraps, we wrap too.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use nvgen::verify::trace::{Statement, normal_form};
+
+use crate::tools::{DATABASE, cuda_path};
+
+/// The opcode in normal form, each special register, and whether each operand is an address.
+fn shape(statement: &Statement) -> String {
+    let operands = (0..).map_while(|index| statement.operand(index).next()).map(|atom| {
+        let register = atom.text.trim_start_matches('%');
+        let is_special = atom.text.starts_with('%') && register.starts_with(char::is_alphabetic);
+        if is_special {
+            register
+        } else if atom.is_address {
+            "[a]"
+        } else {
+            "x"
+        }
+    });
+    format!("{} {}", normal_form(&statement.opcode), operands.collect::<Vec<_>>().join(", "))
+}
+
+/// The instructions of one header, with the PTX version that each asks for, like 860.
+fn wrapped(header: &str) -> Vec<(u16, Statement)> {
+    let mut statements = Vec::new();
+    // Each wrapper follows a comment that starts with its syntax.
+    for wrapper in header.split("/*\n// ").skip(1) {
+        let mnemonic = wrapper.split(['.', ' ', ';']).next().unwrap();
+        let (_, code) = wrapper.split_once("#if __cccl_ptx_isa >= ").unwrap();
+        let version = code.split_whitespace().next().unwrap().parse().unwrap();
+        let before = statements.len();
+        for call in code.split("asm").skip(1) {
+            let mut parts = call.split('"').enumerate();
+            let text = parts.by_ref().take_while(|(index, part)| index % 2 == 1 || !part.contains([':', ';']));
+            let text: String = text.filter(|(index, _)| index % 2 == 1).map(|(_, part)| part).collect();
+            let text = text.replace("\\n", "\n").replace("\\t", " ");
+            let all = text.split(';').filter_map(Statement::parse);
+            statements
+                .extend(all.filter(|it| it.opcode.split('.').next() == Some(mnemonic)).take(1).map(|it| (version, it)));
+        }
+        assert!(statements.len() > before, "no instruction found in {wrapper}");
+    }
+    statements
+}
+
+#[test]
+fn every_opcode_and_operand_list_has_a_wrapper() {
+    let wrappers = DATABASE.instructions().filter(|it| it.c_name().is_some() && it.rust_path().is_some());
+    let ours: BTreeSet<_> =
+        wrappers.map(|it| shape(&Statement::parse(it.statement().split(';').next().unwrap()).unwrap())).collect();
+
+    let newest = DATABASE.catalog.versions.last().unwrap().0 * 10;
+    let (mut opcodes, mut missing) = (BTreeSet::new(), BTreeSet::new());
+    for header in fs::read_dir(cuda_path("include/cccl/cuda/__ptx/instructions/generated")).unwrap() {
+        for (version, statement) in wrapped(&fs::read_to_string(header.unwrap().path()).unwrap()) {
+            if version <= newest {
+                opcodes.insert(statement.opcode.clone());
+                if !ours.contains(&shape(&statement)) {
+                    missing.insert(format!("{} {} (PTX {version})", statement.opcode, statement.text));
+                }
+            }
+        }
+    }
+    println!("cuda::ptx has {} opcodes", opcodes.len());
+    assert!(opcodes.len() > 1300, "only {} opcodes were found", opcodes.len());
+    assert!(missing.is_empty(), "{} are missing:\n{}", missing.len(), Vec::from_iter(missing).join("\n"));
+}

@@ -1,0 +1,114 @@
+//! What we call unsupported really fails, and what we call retired is really replaced. An upstream fix fails here.
+
+use std::fs;
+use std::path::Path;
+
+use nvgen::model::{Intrinsic, Status};
+use nvgen::parallel;
+use nvgen::verify::prototype::Prototype;
+
+use crate::tools::{DATABASE, attempt, cuda, llvm, run, scratch};
+
+/// A target that has all that the unsupported names would need.
+const ARCHITECTURE: &str = "sm_100a";
+const VERSION: &str = "+ptx90";
+
+/// The messages of the first tool that fails, from `compiler` to ptxas.
+fn failure(compiler: &mut std::process::Command, source: &Path, text: &str) -> Option<String> {
+    let ptx = source.with_extension("ptx");
+    fs::write(source, text).unwrap();
+    let failed = |(succeeded, _, messages): (bool, String, String)| (!succeeded).then_some(messages);
+    failed(attempt(compiler.arg(source).arg("-o").arg(&ptx))).or_else(|| {
+        failed(attempt(cuda("ptxas").args(["-arch", ARCHITECTURE, "-o"]).arg(ptx.with_extension("cubin")).arg(&ptx)))
+    })
+}
+
+fn call_fails(folder: &Path, intrinsic: &Intrinsic) -> Option<String> {
+    let form = &intrinsic.uses[0].form;
+    let parameters: Vec<_> = form.call.parameters().map(ToString::to_string).collect();
+    let result = form.call.result();
+    let call = format!("call {result} @{}({})", form.operation, form.call.sample());
+    let body = if &*result == "void" { call } else { format!("%.result = {call}\nstore {result} %.result, ptr null") };
+    let text = format!("define ptx_kernel void @probe({}) {{\n{body}\nret void\n}}\n", parameters.join(", "));
+    let mut llc = llvm("llc");
+    llc.args(["-mtriple=nvptx64-nvidia-cuda", "-mcpu", ARCHITECTURE, "-mattr", VERSION]);
+    failure(&mut llc, &folder.join(format!("{}.ll", intrinsic.name)), &text)
+}
+
+#[test]
+fn unsupported_intrinsics_fail() {
+    let folder = scratch("unsupported-intrinsics");
+    assert_eq!(call_fails(&folder, DATABASE.intrinsic("llvm.nvvm.lg2.approx.f").unwrap()), None);
+
+    let unsupported: Vec<_> = DATABASE.intrinsics().filter(|it| matches!(it.status, Status::Unsupported(_))).collect();
+    assert!(!unsupported.is_empty());
+    for (intrinsic, messages) in unsupported.iter().zip(parallel::map(&unsupported, |it| call_fails(&folder, it))) {
+        let messages = messages.unwrap_or_else(|| panic!("{} works", intrinsic.name));
+        assert!(messages.contains("Cannot select") || messages.contains("ptxas"), "{}: {messages}", intrinsic.name);
+        assert!(intrinsic.uses.iter().all(|it| DATABASE.instruction(&it.instruction.name).is_none()));
+    }
+}
+
+fn builtin_fails(folder: &Path, name: &str) -> Option<String> {
+    let prototype = Prototype::parse(&DATABASE.builtin(name).unwrap().prototype).unwrap();
+    let arguments: Vec<_> = (0..prototype.parameters.len()).map(|index| format!("p{index}")).collect();
+    let parameters: Vec<_> =
+        prototype.parameters.iter().zip(&arguments).map(|(it, name)| format!("{} {name}", it.ty)).collect();
+    let text =
+        format!("{} probe({}) {{ return {name}({}); }}", prototype.result, parameters.join(", "), arguments.join(", "));
+    let mut clang = llvm("clang");
+    clang.args([
+        "-cc1",
+        "-triple",
+        "nvptx64-nvidia-cuda",
+        "-S",
+        "-target-cpu",
+        ARCHITECTURE,
+        "-target-feature",
+        VERSION,
+    ]);
+    failure(&mut clang, &folder.join(format!("{name}.c")), &text)
+}
+
+#[test]
+fn unsupported_builtins_fail() {
+    let folder = scratch("unsupported-builtins");
+    assert_eq!(builtin_fails(&folder, "__nvvm_lg2_approx_f"), None);
+
+    let unsupported: Vec<_> = DATABASE.builtins().filter(|it| matches!(it.status, Status::Unsupported(_))).collect();
+    assert!(!unsupported.is_empty());
+    for (builtin, messages) in
+        unsupported.iter().zip(parallel::map(&unsupported, |it| builtin_fails(&folder, &it.name)))
+    {
+        let messages = messages.unwrap_or_else(|| panic!("{} works", builtin.name));
+        let reasons = ["cannot compile this builtin", "Cannot select", "ptxas"];
+        assert!(reasons.iter().any(|reason| messages.contains(reason)), "{}: {messages}", builtin.name);
+    }
+}
+
+/// LLVM still reads a retired name in old IR, and puts its replacement there.
+#[test]
+fn retired_intrinsics_become_their_replacements() {
+    let source = scratch("retired").join("old.ll");
+    let mut count = 0;
+    for intrinsic in DATABASE.intrinsics() {
+        let Status::Retired(replacement) = &intrinsic.status else { continue };
+        let (name, result) = (&intrinsic.name, intrinsic.call.result());
+        let types: Vec<_> = intrinsic.call.arguments.iter().map(|it| &*it.ty).collect();
+        // The second argument may be an alignment, which has to be a constant.
+        let second = types.get(1).map(|ty| format!(", {ty} {}", if ty.starts_with('i') { "4" } else { "4.0" }));
+        let (first, second, types) = (types[0], second.unwrap_or_default(), types.join(", "));
+        // The name of an overloaded intrinsic goes on after a dot. The optimiser finds the minimum in a `select`.
+        let upgraded = ["", ".p0"].map(|suffix| {
+            let callee = format!("{result} @{name}{suffix}");
+            let body = format!("%new = call {callee}({first} %old{second})\nret {result} %new");
+            fs::write(&source, format!("declare {callee}({types})\ndefine {result} @f({first} %old) {{\n{body}\n}}"))
+                .unwrap();
+            run(llvm("opt").args(["-S", "-passes=instcombine"]).arg(&source))
+        });
+        let upgraded = upgraded.iter().find(|ir| !ir.contains(&**name)).unwrap_or_else(|| panic!("{name} stays"));
+        assert!(replacement.split(' ').all(|word| upgraded.contains(word)), "{name} becomes {upgraded}");
+        count += 1;
+    }
+    assert_ne!(count, 0);
+}

@@ -1,0 +1,148 @@
+//! `nvgen verify` passes the database, and catches damage to a definition.
+
+use std::fs;
+use std::process::Command;
+
+use crate::tools::{cuda_path, llvm_path, old_ptxas_path, scratch};
+
+/// The exit status, and all that was printed.
+fn outcome(command: &mut Command) -> (i32, String) {
+    let output = command.output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn verify() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nvgen"));
+    command.arg("verify");
+    command
+}
+
+fn with_tools() -> Command {
+    let mut command = verify();
+    command.arg("--ptxas").arg(cuda_path("bin/ptxas")).arg("--ptxas").arg(old_ptxas_path());
+    command.arg("--llc").arg(llvm_path("bin/llc")).arg("--clang").arg(llvm_path("bin/clang"));
+    command
+}
+
+#[test]
+fn the_database_passes() {
+    let (status, report) = outcome(&mut with_tools());
+    println!("{report}");
+    assert_eq!(status, 0);
+    assert!(!report.contains("no ptxas can") && !report.contains("objects to something else"));
+    let manual = fs::read_to_string(crate::tools::checkout("docs/verify.md")).unwrap();
+    let total = report.lines().find(|line| line.starts_with("total")).unwrap();
+    assert!(manual.contains(total), "docs/verify.md has stale counts");
+}
+
+/// Its tables start on these lines.
+const SOUND: &str = include_str!("fixtures/sound.toml");
+const MAXIMUM: usize = 3;
+const MASK: usize = 13;
+const SHUFFLE: usize = 21;
+const SLEEP: usize = 30;
+
+/// Verifies the fixture with each edit made.
+fn edited(name: &str, edits: &[(&str, &str)]) -> (i32, String) {
+    let folder = scratch(&format!("verify-{name}"));
+    let edit = |text: String, (right, wrong): &(&str, &str)| {
+        assert_eq!(text.matches(right).count(), 1, "{right}");
+        text.replace(right, wrong)
+    };
+    fs::write(folder.join("own.toml"), edits.iter().fold(SOUND.into(), edit)).unwrap();
+    outcome(with_tools().arg("--no-default-defs").arg("--defs").arg(folder))
+}
+
+/// The damage must fail with `message`, at `line` and nowhere else.
+#[track_caller]
+fn assert_caught(name: &str, edits: &[(&str, &str)], line: usize, message: &str) {
+    let (status, report) = edited(name, edits);
+    assert_eq!(status, 1, "{report}");
+    assert!(report.contains(message), "{report}");
+    let mut errors = report.lines().filter(|it| it.contains("error: "));
+    assert!(errors.all(|it| it.contains(&format!("own.toml:{line}: error: "))), "{report}");
+}
+
+#[test]
+fn the_undamaged_fixture_passes() {
+    let (status, report) = edited("sound", &[]);
+    assert_eq!(status, 0, "{report}");
+    assert!(report.contains("unconfirmed (1): ptxas is laxer than the manual on sm_70 and PTX 6.2"), "{report}");
+}
+
+#[test]
+fn a_signedness_is_caught() {
+    assert_caught("sign", &[("max.u32", "max.s32")], MAXIMUM, "not `redux.sync.max.s32`");
+}
+
+#[test]
+fn prints_cannot_hide_a_signedness() {
+    let hidden = r#"{ form = "llvm.nvvm.redux.sync.umax", prints = "redux.sync.max.u32" }"#;
+    let edits = [("max.u32", "max.s32"), (r#""llvm.nvvm.redux.sync.umax""#, hidden)];
+    assert_caught("prints", &edits, MAXIMUM, "llc prints `redux.sync.max.u32`, which is not `redux.sync.max.s32`");
+}
+
+#[test]
+fn swapped_operands_are_caught() {
+    assert_caught("swap", &[("{start}, {width}", "{width}, {start}")], MASK, "`i32 %start` where `ptx` has `width`");
+}
+
+#[test]
+fn a_raised_floor_is_caught() {
+    assert_caught("later-architecture", &[("sm_80", "sm_86")], MAXIMUM, "ptxas accepts it on sm_80");
+    assert_caught("later-version", &[("ptx7.6", "ptx7.7")], MASK, "ptxas accepts it on sm_70 and PTX 7.6");
+    assert_caught("specific", &[("sm_80", "sm_90a")], MAXIMUM, "ptxas accepts it on sm_100 ");
+}
+
+#[test]
+fn lax_cannot_hide_a_raised_floor() {
+    assert_caught("lax", &[("ptx6.3", "ptx6.4")], SLEEP, "ptxas accepts it on sm_70 and PTX 6.3");
+}
+
+#[test]
+fn a_lowered_floor_is_caught() {
+    assert_caught("earlier-architecture", &[("sm_80", "sm_75")], MAXIMUM, "ptxas refuses it on sm_75");
+    assert_caught("earlier-version", &[("ptx7.6", "ptx7.5")], MASK, "ptxas refuses it on sm_70 and PTX 7.5");
+}
+
+#[test]
+fn a_wrong_ceiling_is_caught() {
+    assert_caught("no-ceiling", &[(r#", "until sm_70, ptx6.4""#, "")], SHUFFLE, "ptxas refuses it on sm_121");
+    assert_caught("low-ceiling", &[("ptx6.4", "ptx6.1")], SHUFFLE, "ptxas accepts it on sm_70 and PTX 6.1");
+}
+
+#[test]
+fn a_misspelt_intrinsic_is_caught() {
+    assert_caught("intrinsic", &[("nvvm.bmsk", "nvvm.bmask")], MASK, "unknown intrinsic 'llvm.nvvm.bmask.wrap'");
+}
+
+#[test]
+fn a_misspelt_builtin_and_a_wrong_prototype_are_caught() {
+    assert_caught("builtin", &[("__nvvm_redux", "__nvvm_reduce")], MAXIMUM, "it has no such builtin");
+    assert_caught("prototype", &[("UiUii", "Uiii")], MAXIMUM, "conflicting types");
+}
+
+#[test]
+fn text_that_stops_ptxas_hides_no_other_failure() {
+    let (status, report) = edited(
+        "two",
+        &[("{start}, {width}", "{start},, {width}"), ("{nanoseconds};", "{nanoseconds}, 1;"), ("ptx6.3", "ptx7.6")],
+    );
+    assert_eq!(status, 1, "{report}");
+    for line in [MASK, SLEEP] {
+        let place = format!("own.toml:{line}: ");
+        assert!(report.lines().any(|it| it.contains(&place) && it.contains("ptxas refuses")), "{report}");
+    }
+}
+
+#[test]
+fn a_missing_tool_is_no_pass() {
+    let (status, report) = outcome(verify().env("PATH", scratch("verify-no-tools")).args(["--family", "barrier"]));
+    assert_eq!(status, 2, "{report}");
+    for tool in ["ptxas", "llc", "clang"] {
+        assert!(report.contains(&format!("{tool} is not on PATH")), "{report}");
+    }
+    let (status, report) = outcome(verify().arg("--llc").arg(scratch("verify-no-llc").join("llc")));
+    assert_eq!(status, 2, "{report}");
+    assert!(report.contains("cannot run"), "{report}");
+}

@@ -1,0 +1,68 @@
+//! Instructions whose variants must agree on edge cases and seeded inputs; and plain loads and stores.
+
+use fastrand::Rng;
+
+use super::{Proof, Verdict};
+use crate::call::{BLOCK, BLOCK_MEMORY, Call, Place, expect_bytes};
+use crate::device::Grid;
+use crate::library::{Library, Subject};
+use crate::values::{Bits, from_bytes, random_bytes};
+
+const WARP: usize = 32;
+/// What `createpolicy` gives for evicting first.
+const EVICT_FIRST: Bits = 0x12f0 << 48;
+
+pub fn check(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
+    for &place in Place::all_for(&subject.instruction) {
+        library.agree(subject, &valid_call(subject, 16, place, rng))?;
+    }
+    Ok(Some(Proof::Agreement))
+}
+
+/// A load gives the bytes at its address, and a store changes those and no others.
+pub fn check_transfer(library: &Library, subject: &Subject, rng: &mut Rng) -> Verdict {
+    for &place in Place::all_for(&subject.instruction) {
+        let call = valid_call(subject, 2, place, rng);
+        let outcome = library.agree(subject, &call)?;
+        let (addr, value) = (call.column("addr"), call.column("value"));
+        let bytes = call.bytes(value, 0).len();
+        let mut memory = call.memory.clone();
+        if subject.instruction.signature.outputs.is_empty() {
+            for thread in 0..call.threads() {
+                memory[call.target(addr, thread)..][..bytes].copy_from_slice(call.bytes(value, thread));
+            }
+        } else {
+            let each = bytes / value.elements;
+            let stored = |thread, element| from_bytes(&memory[call.target(addr, thread) + element * each..][..each]);
+            outcome.expect("value", stored)?;
+        }
+        expect_bytes(&outcome.memory, &memory)?;
+    }
+    Ok(Some(Proof::Reference))
+}
+
+/// Any inputs, except where PTX leaves the result undefined.
+fn valid_call(subject: &Subject, blocks: u32, place: Place, rng: &mut Rng) -> Call {
+    let instruction = &subject.instruction;
+    let mut call = Call::new(instruction, Grid::line(blocks, BLOCK as u32), place, rng);
+    call.memory = random_bytes(call.memory.len(), rng);
+    if let Some(pointer) = instruction.signature.inputs.iter().find(|input| input.pointer().is_some()) {
+        let sharing = if instruction.opcode.starts_with("ldu") { WARP } else { 1 };
+        call.set(&pointer.name, |thread, _| (thread / sharing * 7 % BLOCK * (BLOCK_MEMORY / BLOCK)) as Bits);
+    }
+    if call.has("members") {
+        // Votes and matches say more where all lanes of a warp are alike, as in every fourth.
+        let warp_bytes = WARP * call.record_bytes();
+        for warp in call.records.chunks_mut(warp_bytes).step_by(4) {
+            warp.copy_from_slice(&warp[..warp_bytes / WARP].repeat(WARP));
+        }
+        // Every third warp works as two halves, unless a lane could then ask for one of the other half.
+        let splits = |thread| thread / WARP % 3 == 1 && !instruction.opcode.starts_with("shfl");
+        call.set("members", |thread, _| if splits(thread) { 0xffff << (thread & 16) } else { 0xffff_ffff });
+    }
+    call.set_if_present("base", |_, _| rng.u128(..32));
+    call.set_if_present("policy", |_, _| EVICT_FIRST);
+    // Digits 4 and e, the two patterns of sparsity that every element type has.
+    call.set_if_present("metadata", |_, _| 0x4444_4444 | ((rng.u128(..) & 0x1111_1111) * 0xa));
+    call
+}

@@ -1,0 +1,87 @@
+//! What is checked of each family. Every check runs all variants of an instruction.
+
+mod agreement;
+mod array;
+mod atomic;
+mod sreg;
+mod surface;
+mod texture;
+mod wmma;
+
+use fastrand::Rng;
+
+use crate::library::{Library, Subject};
+
+/// What a check has shown of an instruction.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Proof {
+    /// Its variants agree bit for bit.
+    Agreement,
+    /// They also give what the CPU computes.
+    Reference,
+}
+
+/// `None` for an instruction that has no result which could be checked, and was not run.
+pub type Verdict = Result<Option<Proof>, String>;
+
+type Check = fn(&Library, &Subject, &mut Rng) -> Verdict;
+
+/// The largest first, so that no core is left alone with one at the end.
+pub const FAMILIES: [(&str, Check); 16] = [
+    ("atom", atomic::check),
+    ("wmma", wmma::check),
+    ("red", atomic::check),
+    ("mma", agreement::check),
+    ("math", agreement::check),
+    ("surface", surface::check),
+    ("ld", agreement::check_transfer),
+    ("st", agreement::check_transfer),
+    ("ldg", agreement::check_transfer),
+    ("cvt", agreement::check),
+    ("tex", texture::check),
+    ("integer", agreement::check),
+    ("sreg", sreg::check),
+    ("warp", agreement::check),
+    ("matrix", agreement::check),
+    ("mov", agreement::check),
+];
+
+/// Faults that the checks must notice: an instruction, which of its variants are replaced, and by those of what.
+const PLANTED: [(&str, &[usize], &str); 12] = [
+    ("add_rn_f32", &[0], "add_rz_f32"),
+    ("add_rn_f32", &[1], "add_rn_ftz_f32"),
+    ("cvt_rni_s32_f32", &[2], "cvt_rzi_s32_f32"),
+    ("vote_sync_all_pred", &[1], "vote_sync_uni_pred"),
+    // In the rest all variants are wrong alike, which only the CPU's reference can show.
+    ("atom_cta_max_u32", &[0, 1], "atom_cta_max_s32"),
+    ("red_min_u64", &[0, 1], "red_min_s64"),
+    ("ld_global_nc_v4_u32", &[0, 1, 2], "ld_global_nc_v2_u32"),
+    ("wmma_load_a_sync_aligned_row_m16n16k16_f16", &[0, 1, 2], "wmma_load_a_sync_aligned_col_m16n16k16_f16"),
+    ("tld4_r_2d_v4_u32_f32", &[0, 1, 2], "tld4_g_2d_v4_u32_f32"),
+    ("suld_b_2d_b32_zero", &[0, 1, 2], "suld_b_2d_b32_clamp"),
+    ("sust_b_3d_b16_clamp", &[0, 1, 2], "sust_b_3d_b16_zero"),
+    ("sreg_clusterid_x", &[0, 1, 2], "sreg_ctaid_x"),
+];
+
+/// Checks an instruction, on the same inputs in every run.
+pub fn check(library: &Library, subject: &Subject) -> Verdict {
+    let (_, check) = FAMILIES.iter().find(|(name, _)| **name == *subject.instruction.family).expect("it was loaded");
+    check(library, subject, &mut Rng::with_seed(1))
+}
+
+/// Shows that the checks can fail. Gives each fault that was planted, and whether it was caught.
+pub fn plant_faults(library: &Library, families: &[&str]) -> Vec<(String, bool)> {
+    // In a whole run, a name that no longer exists must not go unnoticed.
+    let loaded = |name: &str| families.len() == FAMILIES.len() || library.subjects.contains_key(name);
+    let impostors = PLANTED.into_iter().filter(|(name, _, _)| loaded(name)).map(|(name, variants, impostor)| {
+        let mut subject = library.subjects[name].clone();
+        for &index in variants {
+            subject.variants[index] = library.subjects[impostor].variants[index].clone();
+        }
+        (format!("{impostor} in place of {name}"), check(library, &subject).is_err())
+    });
+    let lost_updates = ["atom_exch_b64", "red_add_f32"].into_iter().filter(|name| loaded(name)).map(|name| {
+        (format!("lost updates of {name}"), atomic::notices_lost_updates(library, &library.subjects[name]))
+    });
+    impostors.chain(lost_updates).collect()
+}

@@ -1,0 +1,139 @@
+//! Builds every kernel into a folder, which needs no GPU. The cases stay PTX, for the driver to finish on many cores.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use nvgen::{Generator, parallel};
+
+use crate::library::LANGUAGES;
+use crate::tools::{attempt, checkout, cuda, llvm, run, rustc};
+
+const ARCHITECTURE: &str = "sm_90a";
+/// The newest that rustc knows.
+const PTX: &str = "8.7";
+
+/// Kernels that are written in CUDA and in Rust, and whether they have twins with hand-written `asm`.
+const KERNELS: [(&str, bool); 4] = [
+    ("examples/kernels/gemm", true),
+    ("examples/kernels/checksum", true),
+    ("examples/kernels/best_match", false),
+    ("tests/gpu/kernels/protocols", false),
+];
+
+/// The part of the database that runs.
+pub fn selection() -> Generator {
+    Generator::new().target(ARCHITECTURE).ptx(PTX)
+}
+
+fn ptx_feature() -> String {
+    format!("+ptx{}", PTX.replace('.', ""))
+}
+
+pub fn all(folder: &Path, families: &[&str]) {
+    let (wrappers, by_hand, cases) = (folder.join("wrappers"), folder.join("by_hand"), folder.join("cases"));
+    selection().write("headers", wrappers.join("include")).unwrap();
+    selection().write("rust", wrappers.join("crate")).unwrap();
+    selection()
+        .families(families.iter().copied())
+        .templates(checkout("tests/gpu/templates"))
+        .write("cases", &cases)
+        .unwrap();
+
+    let every_family: Vec<_> = selection().load().unwrap().families.iter().map(|it| it.name.clone()).collect();
+    fs::create_dir_all(by_hand.join("include/nvptx")).unwrap();
+    for family in &every_family {
+        fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
+    }
+    let features = every_family.iter().map(|family| format!("--cfg=feature=\"{family}\""));
+    run(library(&wrappers).args(features).arg(wrappers.join("crate/src/lib.rs")));
+    run(library(&by_hand).arg(checkout("tests/gpu/kernels/by_hand.rs")));
+
+    let mut jobs: Vec<Box<dyn Fn() + Sync>> = Vec::new();
+    for source in families.iter().flat_map(|family| LANGUAGES.map(|ending| cases.join(format!("{family}.{ending}")))) {
+        let wrappers = &wrappers;
+        jobs.push(Box::new(move || framed_cases(&source, wrappers)));
+    }
+    for (path, has_twin) in KERNELS {
+        for source in ["cu", "rs"].map(|ending| checkout(path).with_extension(ending)) {
+            for (wrappers, ending) in
+                [(&wrappers, "cubin")].into_iter().chain(has_twin.then_some((&by_hand, "by_hand.cubin")))
+            {
+                let (source, cubin) =
+                    (source.clone(), folder.join(source.file_name().unwrap()).with_added_extension(ending));
+                jobs.push(Box::new(move || kernel(&source, wrappers, &cubin)));
+            }
+        }
+    }
+    parallel::map(&jobs, |job| job());
+}
+
+fn rust() -> Command {
+    let mut command = rustc(ARCHITECTURE);
+    command.arg("-O").arg(format!("-Ctarget-feature={}", ptx_feature()));
+    command
+}
+
+fn library(folder: &Path) -> Command {
+    let mut command = rust();
+    command.args(["--crate-type=rlib", "--crate-name=nvptx", "--out-dir"]).arg(folder);
+    command
+}
+
+fn rust_to_ptx(source: &Path, wrappers: &Path, ptx: &Path) -> Command {
+    let mut command = rust();
+    command.args(["--crate-type=staticlib", "-Clto=fat", "-Ccodegen-units=1", "--extern=nvptx", "-L"]).arg(wrappers);
+    command.arg(format!("--emit=asm={},link", ptx.display())).arg("--out-dir").arg(wrappers).arg(source);
+    command
+}
+
+/// Compiles a family's cases in one language, and adds a kernel around each function.
+fn framed_cases(source: &Path, wrappers: &Path) {
+    let ptx = source.with_added_extension("ptx");
+    let feature = ptx_feature();
+    match source.extension().and_then(|it| it.to_str()) {
+        Some("c") => run(llvm("clang")
+            .args(["--target=nvptx64-nvidia-cuda", "-ffreestanding", "-O2", "-S", "-Wall", "-Werror"])
+            .args([format!("-march={ARCHITECTURE}"), format!("--cuda-feature={feature}")])
+            .arg("-I")
+            .arg(wrappers.join("include"))
+            .arg(source)
+            .arg("-o")
+            .arg(&ptx)),
+        Some("rs") => run(&mut rust_to_ptx(source, wrappers, &ptx)),
+        _ => run(llvm("llc")
+            .args([format!("-mcpu={ARCHITECTURE}"), format!("-mattr={feature}")])
+            .arg(source)
+            .arg("-o")
+            .arg(&ptx)),
+    };
+    let text = fs::read_to_string(&ptx).unwrap();
+    let functions = text.lines().filter_map(|line| line.strip_prefix(".visible .func ")?.strip_suffix('('));
+    let frames: String = functions
+        .filter(|it| it.starts_with("cases_"))
+        .map(|it| include_str!("kernels/frame.ptx").replace("CASES", it))
+        .collect();
+    fs::write(ptx, text + &frames).unwrap();
+}
+
+fn kernel(source: &Path, wrappers: &Path, cubin: &Path) {
+    let ptx = cubin.with_extension("ptx");
+    if source.extension().is_some_and(|it| it == "rs") {
+        run(rust_to_ptx(source, wrappers, &ptx).arg("-Dwarnings"));
+    } else {
+        run(cuda("nvcc")
+            .args(["-ptx", "-std=c++17", "-Werror=all-warnings", "-arch", ARCHITECTURE])
+            .arg("-I")
+            .arg(wrappers.join("include"))
+            .arg("-I")
+            .arg(checkout("tests/gpu/kernels"))
+            .arg(source)
+            .arg("-o")
+            .arg(&ptx));
+    }
+    // More registers would not leave room for the threads of `gemm`.
+    let options = ["-arch", ARCHITECTURE, "--maxrregcount=168", "--warn-on-local-memory-usage"];
+    // It only remarks on having to run wgmma one product at a time, so it must say nothing at all.
+    let (succeeded, _, remarks) = attempt(cuda("ptxas").args(options).arg(&ptx).arg("-o").arg(cubin));
+    assert!(succeeded && remarks.is_empty(), "{}: {remarks}", ptx.display());
+}

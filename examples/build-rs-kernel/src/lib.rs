@@ -1,0 +1,29 @@
+//! A GPU kernel on wrappers that `build.rs` generates. `docs/build-rs.md` says how to build it.
+
+#![cfg(target_arch = "nvptx64")]
+#![no_std]
+#![feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics)]
+
+mod nvptx {
+    include!(concat!(env!("OUT_DIR"), "/rust/include.rs"));
+}
+
+use nvptx::{atom, sreg, video};
+
+/// Finds the greatest distance between two images, of which each thread compares four bytes.
+///
+/// # Safety
+/// `a` and `b` hold a word for each thread, and `greatest` points to global memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn greatest_distance(a: *const u32, b: *const u32, greatest: *mut u32) {
+    let index = (sreg::sreg_ctaid_x() * sreg::sreg_ntid_x() + sreg::sreg_tid_x()) as usize;
+    unsafe {
+        let distance = video::vabsdiff4_u32_u32_u32_add(*a.add(index), *b.add(index), 0);
+        atom::atom_relaxed_gpu_global_max_u32(greatest, distance);
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    loop {}
+}

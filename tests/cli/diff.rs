@@ -1,0 +1,125 @@
+//! `diff` says what changed in meaning, and what breaks.
+
+use pretty_assertions::assert_eq;
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, TOY, assert_has, checkout, exits};
+
+const UNCHANGED: &str = "No change in meaning.\n";
+
+fn edited(from: &str, to: &str) -> Sandbox {
+    assert_has(TOY, from);
+    Sandbox::with(&[("old/toy.toml", TOY), ("new/toy.toml", &TOY.replace(from, to))])
+}
+
+fn commit(sandbox: &Sandbox) {
+    for arguments in ["init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -q -m change"] {
+        exits(sandbox.program("git").args(arguments.split(' ')), 0);
+    }
+}
+
+#[test]
+fn each_edit_is_classed_and_judged() {
+    for (from, to, expected) in [
+        (r#""right"]"#, r#""right", "up"]"#, "added"),
+        (r#", "right"]"#, "]", "removed (breaking)"),
+        ("value: {{ ty }}", "value: f32", "signature (breaking), lowering"),
+        ("turns", "count", "signature"),
+        ("0..=7", "0..=8", "signature"),
+        ("0..=7", "0..=6", "signature (breaking)"),
+        ("0..=7", "0..=14 step 2", "signature (breaking)"),
+        ("*mut {{ ty }}", "*mut {{ ty }} align 16", "signature (breaking)"),
+        ("*mut {{ ty }}", "*mut {{ ty }} align 1", "signature"),
+        ("requires =", "no_wrapper = 'Gone.'\nrequires =", "signature (breaking)"),
+        (r#""orders"]"#, r#""orders", "volatile"]"#, "effects"),
+        (r#""orders"]"#, r#""orders", "warp"]"#, "effects (breaking)"),
+        (r#", "orders"]"#, "]", "effects (breaking)"),
+        ("sm_70", "sm_60", "targets"),
+        ("sm_70", "sm_80", "targets (breaking)"),
+        (r#""sm_70""#, r#"["sm_70", "until sm_90"]"#, "targets (breaking)"),
+        ("{value}, {turns}", "{turns}, {value}", "lowering"),
+        ("Spins", "Turns", "documentation"),
+        ("Toys", "Games", "documentation"),
+        ("requires =", "unsupported = 'It is a toy.'\nrequires =", "removed (breaking), status (breaking)"),
+    ] {
+        let status = i32::from(expected.contains("breaking"));
+        let report = exits(&mut edited(from, to).command("diff old new --deny breaking"), status);
+        let classes: Vec<_> = report.lines().map(|line| line.split(':').next().unwrap()).collect();
+        assert_eq!(classes.join(", "), expected, "{from} to {to}:\n{report}");
+    }
+}
+
+#[test]
+fn the_three_formats_tell_the_same() {
+    let sandbox = edited("sm_70", "sm_80");
+    assert_eq!(
+        sandbox.run("diff old new"),
+        "targets (breaking): 8 instructions, 8 builtins in toy (spin_left_s32, spin_left_s64, spin_left_u32, ...): \
+         sm_70 and PTX 6.0 => sm_80 and PTX 7.0 [new/toy.toml:3]\n"
+    );
+    let markdown = sandbox.run("diff old new --format markdown");
+    assert_has(&markdown, "### Breaking\n\n- **targets**: 8 instructions, 8 builtins in `toy`");
+    let json: Value = serde_json::from_str(&sandbox.run("diff old new --format json")).unwrap();
+    let entries = json["changes"][0]["entries"].as_array().unwrap();
+    assert_eq!((&json["breaking"], entries.len()), (&true.into(), 16));
+    assert_eq!([&entries[0]["name"], &entries[0]["new"]], ["spin_left_s32", "sm_80 and PTX 7.0"]);
+}
+
+#[test]
+fn one_edit_to_many_variants_is_one_line() {
+    let atom = std::fs::read_to_string(checkout("defs/atom.toml")).unwrap();
+    let sandbox = Sandbox::with(&[("old/atom.toml", &atom), ("new/atom.toml", &atom)]);
+    // It reaches every table through a shared value.
+    sandbox.write("new/shared/targets.toml", "[sets]\ncluster = 'sm_90, ptx8.0'\n");
+    let report = sandbox.run("diff old new");
+    assert_eq!(report.lines().count(), 1, "{report}");
+    assert!(report.split(' ').nth(2).unwrap().parse::<usize>().unwrap() > 200, "{report}");
+}
+
+#[test]
+fn a_comment_is_no_change() {
+    assert_eq!(edited("[[instruction]]", "# Why.\n[[instruction]]").run("diff old new --deny any"), UNCHANGED);
+    edited("Spins", "Turns").difference("diff old new --deny any");
+}
+
+#[test]
+fn a_move_to_another_family_breaks_paths() {
+    let report = Sandbox::with(&[("old/toy.toml", TOY), ("new/game.toml", TOY)]).run("diff old new");
+    assert_has(&report, "signature (breaking): 8 instructions");
+    assert_has(&report, "a wrapper in toy => a wrapper in game");
+}
+
+#[test]
+fn revisions_are_read_from_git() {
+    let sandbox = Sandbox::with(&[("README", "")]);
+    commit(&sandbox);
+    assert_has(&sandbox.refusal("diff HEAD"), "found no definitions");
+    sandbox.write("defs/toy.toml", TOY);
+    // Files with the same text are one object in git.
+    sandbox.write("defs/empty.toml", "doc = 'None yet.'");
+    sandbox.write("defs/sub folder/vacant.toml", "doc = 'None yet.'");
+    commit(&sandbox);
+    assert_eq!(sandbox.run("diff HEAD"), UNCHANGED);
+    assert_has(&sandbox.run("diff HEAD~1 HEAD"), "added: 8 instructions, 8 builtins, 8 intrinsics in toy");
+
+    std::fs::remove_file(sandbox.path("defs/toy.toml")).unwrap();
+    let report = exits(sandbox.command("diff HEAD --deny breaking").current_dir(sandbox.path("defs/sub folder")), 1);
+    assert_has(&report, "[HEAD:defs/toy.toml:3]");
+    assert_eq!(sandbox.run("diff HEAD --family empty"), UNCHANGED);
+    assert_has(&sandbox.refusal("diff HEAD --family tyo"), "did you mean `toy`?");
+    assert_has(&sandbox.refusal("diff no-such-branch"), "neither a folder nor a git revision");
+}
+
+#[test]
+fn defs_names_the_folder_within_a_revision() {
+    let sandbox = Sandbox::with(&[("gpu/tables/toy.toml", TOY)]);
+    commit(&sandbox);
+    sandbox.write("gpu/tables/toy.toml", &TOY.replace("sm_70", "sm_80"));
+    assert_has(&sandbox.run("diff HEAD --defs ./gpu/tables/"), "targets (breaking): 8 instructions");
+}
+
+#[test]
+fn errors_on_both_sides_are_reported() {
+    let errors = Sandbox::with(&[("old/toy.toml", "a = 1"), ("new/toy.toml", "b = 1")]).refusal("diff old new");
+    ["old/toy.toml:1", "new/toy.toml:1"].iter().for_each(|place| assert_has(&errors, place));
+}

@@ -1,0 +1,90 @@
+//! `--family`, `--target` and `--ptx` give exactly what is available.
+
+use std::collections::BTreeSet;
+
+use nvgen::Generator;
+use nvgen::model::{Level, Status, Targets};
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::{DATABASE, OWN, Sandbox, assert_has};
+
+const NEEDS: &str = r#"
+[[instruction]]
+doc = "Waits."
+ptx = "wait.{{ kind }};"
+effects = "volatile"
+rows = [
+    { kind = "always" },
+    { kind = "ampere", requires = "sm_80, ptx7.4" },
+    { kind = "hopper", requires = "sm_90a" },
+    { kind = "family", requires = "sm_100f" },
+    { kind = "old", requires = "until sm_70, ptx6.4" },
+]
+"#;
+
+#[test]
+fn floors_suffixes_and_ceilings_select() {
+    let sandbox = Sandbox::with(&[("defs/wait.toml", NEEDS)]);
+    for (selection, expected) in [
+        ("", "always ampere family hopper old"),
+        ("--target sm_60", "always old"),
+        ("--target sm_70", "always old"),
+        ("--target sm_70 --ptx 6.3", "always old"),
+        ("--target sm_70 --ptx 6.4", "always"),
+        ("--target sm_80 --ptx 7.3", "always"),
+        ("--target sm_80", "always ampere"),
+        ("--target sm_90", "always ampere"),
+        ("--target sm_90a", "always ampere hopper"),
+        ("--target sm_100", "always ampere"),
+        ("--target sm_103a", "always ampere family"),
+        ("--target sm_120f", "always ampere"),
+        ("--ptx 7.8", "always ampere old"),
+        ("--ptx 8.0", "always ampere hopper old"),
+    ] {
+        let list = sandbox.run(&format!("list {OWN} {selection}"));
+        let kinds: Vec<_> = list.lines().map(|line| line.split(['_', '\t']).nth(1).unwrap()).collect();
+        assert_eq!(kinds.join(" "), expected, "{selection}");
+    }
+}
+
+#[test]
+fn a_selection_of_the_built_in_tables_is_what_that_target_has() {
+    for (target, ptx) in [("sm_60", "5.0"), ("sm_90a", "8.0"), ("sm_120f", "8.8")] {
+        let level =
+            Level { architecture: DATABASE.catalog.architecture(target).unwrap().clone(), ptx: ptx.parse().unwrap() };
+        let has = |targets: &Targets| targets.contains(&level);
+        let selected = Generator::new().target(target).ptx(ptx).load().unwrap();
+        let instructions = DATABASE.instructions().filter(|it| has(&it.targets));
+        assert!(selected.instructions().map(|it| &it.name).eq(instructions.map(|it| &it.name)));
+        let builtins = DATABASE.builtins().filter(|it| it.status == Status::Working && has(&it.targets));
+        assert!(selected.builtins().map(|it| &it.name).eq(builtins.map(|it| &it.name)));
+        assert!(selected.intrinsics().flat_map(|it| &it.uses).all(|it| has(&it.form.targets)));
+    }
+}
+
+#[test]
+fn outputs_hold_the_selected_wrappers_and_no_other() {
+    let sandbox = Sandbox::with(&[("defs/wait.toml", NEEDS)]);
+    sandbox.run(&format!("all {OWN} --target sm_90 --out out"));
+    for output in ["headers", "rust", "docs"] {
+        let text: String = sandbox.tree(&format!("out/{output}")).into_values().collect();
+        let kinds = ["always", "ampere", "family", "hopper", "old"].map(|kind| text.contains(&format!("wait_{kind}")));
+        assert_eq!(kinds, [true, true, false, false, false], "{output}");
+    }
+}
+
+#[test]
+fn other_families_are_not_even_read() {
+    let list = Sandbox::with(&[("defs/broken.toml", "[[")]).run("list --defs defs --family cache,control");
+    let families: BTreeSet<_> = list.lines().map(|line| line.split('\t').nth(2).unwrap()).collect();
+    assert_eq!(Vec::from_iter(families), ["cache", "control"]);
+}
+
+#[test]
+fn a_bad_selection_gets_suggestions() {
+    let errors = Sandbox::new().refusal("list --family atmo --target sm90a --ptx 8");
+    ["did you mean `atom`?", "did you mean `sm_90a`?", "write it like 7.8"]
+        .iter()
+        .for_each(|it| assert_has(&errors, it));
+    assert_has(&Sandbox::new().refusal("list --target sm_90 --ptx 7.0"), "sm_90 needs PTX 7.8");
+}

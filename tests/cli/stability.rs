@@ -1,0 +1,77 @@
+//! Only meaning reaches the outputs, and an edit reaches only what it concerns.
+
+use nvgen::{File, Generator};
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::{Sandbox, TOY, checkout, tree};
+
+const OUTPUTS: [&str; 5] = ["docs", "headers", "rust", "tables", "tests"];
+
+fn render(generator: &Generator) -> Vec<File> {
+    generator.render(&OUTPUTS).unwrap()
+}
+
+fn render_toy(text: &str) -> Vec<File> {
+    render(&Sandbox::with(&[("defs/toy.toml", text)]).generator())
+}
+
+/// The paths of the files that differ.
+fn changed<'a>(old: &'a [File], new: &[File]) -> Vec<&'a str> {
+    assert!(old.iter().map(|file| &file.path).eq(new.iter().map(|file| &file.path)));
+    old.iter().zip(new).filter(|(old, new)| old != new).map(|(file, _)| &*file.path).collect()
+}
+
+/// A file with its tables in reverse order, and a comment before each.
+fn reversed(text: &str) -> String {
+    let mut parts = vec![String::new()];
+    for line in text.split_inclusive('\n') {
+        if ["[[instruction]]", "[[intrinsic]]", "[[builtin]]"].contains(&line.trim_end()) {
+            parts.push("# A comment.\n".into());
+        }
+        parts.last_mut().unwrap().push_str(line);
+    }
+    parts[1..].reverse();
+    parts.concat()
+}
+
+#[test]
+fn comments_table_order_and_windows_files_change_no_byte() {
+    let sandbox = Sandbox::new();
+    for (path, text) in tree(&checkout("defs")) {
+        sandbox.write(&format!("defs/{path}"), &format!("\u{feff}{}", reversed(&text).replace('\n', "\r\n")));
+    }
+    for (path, text) in tree(&checkout("templates")) {
+        sandbox.write(&format!("templates/{path}"), &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    }
+    let resaved = render(&sandbox.generator().templates(sandbox.path("templates")));
+    assert_eq!(changed(&render(&Generator::new()), &resaved), [""; 0]);
+}
+
+#[test]
+fn the_order_of_axes_values_effects_and_shorthands_changes_no_byte() {
+    let toy = format!("{TOY}let = {{ a = 'way', b = 'a' }}\nwhen = 'b'\n");
+    let axes = r#"{ way = ["left", "right"], ty = ["s32", "u32", "s64", "u64"] }"#;
+    let reordered = toy
+        .replace(axes, r#"{ ty = ["u64", "s32", "s64", "u32"], way = ["right", "left"] }"#)
+        .replace(r#""read", "write""#, r#""write", "read""#)
+        .replace("a = 'way', b = 'a'", "b = 'a', a = 'way'");
+    assert!(!reordered.contains(axes));
+    assert_eq!(changed(&render_toy(&toy), &render_toy(&reordered)), [""; 0]);
+}
+
+#[test]
+fn an_edit_to_one_variant_changes_a_few_lines() {
+    let generator = |text: &str| {
+        let sandbox = Sandbox::with(&[("defs/toy.toml", text)]);
+        render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"]))
+    };
+    let old = generator(TOY);
+    let new = generator(&format!("{TOY}exclude = {{ way = 'right', ty = 's64' }}\n"));
+    assert!(changed(&old, &new).iter().all(|path| !path.contains("warp")));
+    for (old, new) in old.iter().zip(&new) {
+        // Lines may go with the entry, but at most a count or a shared line may change.
+        let kept: std::collections::BTreeSet<_> = old.text.lines().collect();
+        let rewritten: Vec<_> = new.text.lines().filter(|line| !kept.contains(line)).collect();
+        assert!(rewritten.len() <= 2, "{}: {rewritten:#?}", new.path);
+    }
+}

@@ -1,0 +1,119 @@
+//! nvgen as others get it: installed, as a build dependency, and with a table of their own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nvgen::Generator;
+
+use crate::tools::{checkout, cuda, llvm, run, rust_sysroot, rustc, scratch};
+
+const GPU: &str = "nvptx64-nvidia-cuda";
+
+/// These tests share it, so that dependencies compile once.
+fn target_folder() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream")
+}
+
+fn cargo(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(checkout("")).args(arguments.split(' ')).env("CARGO_TARGET_DIR", target_folder());
+    // Dependencies notice a change of either, so every command has both.
+    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("RUSTC_BOOTSTRAP", "1").env("CARGO_INCREMENTAL", "0");
+    command
+}
+
+fn assemble(ptx: &Path) -> String {
+    run(cuda("ptxas").arg("-arch=sm_80").arg(ptx).arg("-o").arg(ptx.with_extension("cubin")));
+    fs::read_to_string(ptx).unwrap()
+}
+
+#[test]
+fn a_kernel_builds_from_a_build_script() {
+    let ptx = scratch("build-rs-kernel").join("kernel.ptx");
+    let flags = format!("--sysroot\x1f{}\x1f-Ctarget-cpu=sm_80", rust_sysroot().display());
+    let mut build = cargo(&format!("rustc --locked -p build-rs-kernel --target {GPU} -- -O -Cdebug-assertions=off"));
+    run(cargo(&format!("clean -p build-rs-kernel --target {GPU}")).arg("--quiet"));
+    build.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_PROFILE_DEV_LTO", "fat");
+    run(build.arg("-Dwarnings").arg(format!("--emit=asm={}", ptx.display())));
+    let ptx = assemble(&ptx);
+    for part in [".entry greatest_distance", "%tid.x", "vabsdiff4.u32.u32.u32.add", "atom.relaxed.gpu.global.max.u32"] {
+        assert!(ptx.contains(part), "{part} is not in:\n{ptx}");
+    }
+
+    let scripts = fs::read_dir(target_folder().join(GPU).join("debug/build")).unwrap();
+    let printed: String = scripts.filter_map(|it| fs::read_to_string(it.unwrap().path().join("output")).ok()).collect();
+    assert_eq!(printed, "cargo::rerun-if-changed=build.rs\ncargo::rerun-if-changed=../own-table\n");
+}
+
+#[test]
+fn a_host_tool_builds_on_the_tables() {
+    let printed = run(&mut cargo("run --locked -p build-rs-tables --example lower -- __nvvm_redux_sync_umax sm_80"));
+    assert_eq!(printed, "__nvvm_redux_sync_umax -> llvm.nvvm.redux.sync.umax -> redux.sync.max.u32\n");
+}
+
+/// Installs from `source`, and compares what that binary writes in an empty folder with what the library renders.
+fn check_install(folder: &Path, source: &[&str]) {
+    run(cargo("install --debug --locked --root").arg(folder).args(source));
+    let empty = folder.join("empty");
+    fs::create_dir(&empty).unwrap();
+    run(Command::new(folder.join("bin/nvgen")).current_dir(&empty).args(["all", "--family=ldg,warp", "--out=out"]));
+    let generator = Generator::new().families(["ldg", "warp"]);
+    for file in generator.render(&["docs", "headers", "rust", "tables", "tests"]).unwrap() {
+        assert!(fs::read_to_string(empty.join("out").join(&file.path)).unwrap() == file.text, "{}", file.path);
+    }
+}
+
+#[test]
+fn the_packaged_crate_installs() {
+    // Outside the checkout, or Cargo would take the crate for a part of this workspace.
+    let folder = tempfile::tempdir().unwrap();
+    run(&mut cargo("package --locked --no-verify --allow-dirty -p nvgen"));
+    let name = concat!("nvgen-", env!("CARGO_PKG_VERSION"));
+    let archive = target_folder().join(format!("package/{name}.crate"));
+    run(Command::new("tar").arg("-xmf").arg(archive).current_dir(&folder));
+    check_install(folder.path(), &["--path", folder.path().join(name).to_str().unwrap()]);
+}
+
+#[test]
+fn a_clone_installs() {
+    let folder = scratch("install-git");
+    let clone = folder.join("clone");
+    // A commit of the working tree as it is, so that edits are tested before they are committed.
+    run(Command::new("git").args(["init", "--quiet"]).arg(&clone));
+    for arguments in ["add --all", "-c user.name=test -c user.email=test@example.com commit --no-verify -m test"] {
+        let mut git = Command::new("git");
+        git.current_dir(checkout("")).env("GIT_DIR", clone.join(".git")).env("GIT_WORK_TREE", checkout(""));
+        run(git.env("GIT_INDEX_FILE", clone.join(".git/index")).args(arguments.split(' ')));
+    }
+    check_install(&folder, &["--git", &format!("file://{}", clone.display())]);
+}
+
+#[test]
+fn an_own_table_compiles_and_its_prose_stays_text() {
+    let folder = scratch("own-table");
+    let table = fs::read_to_string(checkout("examples/own-table/video.toml")).unwrap();
+    let prose = r#"*/ /* \"quoted\" {braces} {{ '{' * 2 }} $x %0 \u202e \n#error <b> ``` ??/ \\"#;
+    let hostile = table
+        .replace(".\"\n", &format!(" {prose}\"\n"))
+        .replace("requires", &format!("safety = \"{prose}\"\nrequires"));
+    let single = format!(
+        "[[instruction]]\ndoc = \"{prose}\"\nptx = 'pmevent {{n}};'\ninputs = 'n: const u32 in 0..=7'\neffects = 'volatile'"
+    );
+    fs::write(folder.join("video.toml"), format!("{hostile}\n{single}")).unwrap();
+    let generator = Generator::new().no_default_defs().defs(&folder);
+    for output in ["headers", "rust", "tables"] {
+        generator.write(output, folder.join(output)).unwrap();
+    }
+    assert!(
+        fs::read_to_string(folder.join("headers/nvptx/video.h")).unwrap().contains(r#"*/ /* "quoted" {braces} {{"#)
+    );
+
+    let call = "unsigned f(unsigned a) { ptx_pmevent(1); return ptx_vabsdiff4_u32_u32_u32_add(a, 1, 2); }";
+    fs::write(folder.join("use.c"), format!("#include \"headers/nvptx.h\"\n{call}\n")).unwrap();
+    let flags = "-march=sm_80 -ffreestanding -std=c11 -Wall -Wextra -Werror -O2 -S use.c -o use.ptx";
+    run(llvm("clang").current_dir(&folder).arg(format!("--target={GPU}")).args(flags.split(' ')));
+    assert!(assemble(&folder.join("use.ptx")).contains("vabsdiff4.u32.u32.u32.add"));
+    let flags = "--crate-type=rlib --emit=metadata -Dwarnings --cfg=feature=\"video\" rust/src/lib.rs";
+    run(rustc("sm_80").current_dir(&folder).args(flags.split(' ')));
+}

@@ -1,5 +1,6 @@
 //! Errors that say where they are, collected so that one run reports them all.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -125,7 +126,8 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
         .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
         .filter(|(distance, _)| *distance <= allowed)
         .collect();
-    near.sort_unstable();
+    let common_start = |candidate: &str| candidate.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+    near.sort_unstable_by_key(|&(distance, candidate)| (distance, Reverse(common_start(candidate)), candidate));
     near.dedup();
     near.into_iter().map(|(_, candidate)| candidate).collect()
 }
@@ -160,11 +162,13 @@ impl Error {
         }
         self.0.sort_by_key(|diagnostic| diagnostic.location.as_ref().map(|at| (at.file.path.clone(), at.span.start)));
         // Many variants of one table fail alike; the first speaks for them.
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut kinds) = (FxHashSet::default(), FxHashSet::default());
         self.0.retain(|Diagnostic { message, location, variant, .. }| {
             let place = location.as_ref().map(|at| (at.file.path.clone(), at.span.clone()));
-            let fault: Vec<_> = message.split('`').step_by(if variant.is_some() { 2 } else { 1 }).collect();
-            seen.insert((place, fault.concat()))
+            let without_names: String = message.split('`').step_by(2).collect();
+            let (is_new_kind, is_new) =
+                (kinds.insert((place.clone(), without_names)), seen.insert((place, message.clone())));
+            if variant.is_some() { is_new_kind } else { is_new }
         });
         Err(self)
     }

@@ -64,6 +64,14 @@ impl Generator {
     }
 
     /// Reads, expands and checks the definitions.
+    ///
+    /// ```
+    /// let database = nvgen::Generator::new().families(["warp"]).target("sm_80").load()?;
+    /// let found = database.find("__nvvm_redux_sync_umax")?;
+    /// assert_eq!(&*found.instructions[0].opcode, "redux.sync.max.u32");
+    /// assert!(found.instructions[0].signature.effects.has(nvgen::model::Effect::Warp));
+    /// # nvgen::Result::<()>::Ok(())
+    /// ```
     pub fn load(&self) -> Result<Database> {
         load::load(read_folders(&self.defs, DEFINITION_ENDING)?, !self.no_default_defs, &self.request)
     }

@@ -104,7 +104,8 @@ impl Database {
 
         // A name that is only incomplete is likelier than one that is misspelt.
         let has_every_word = |name: &&str| words(bare).all(|word| words(name).any(|it| it.eq_ignore_ascii_case(word)));
-        let mut similar: Vec<_> = known.iter().copied().filter(has_every_word).collect();
+        let mut similar: Vec<_> =
+            known.iter().copied().filter(|_| words(bare).next().is_some()).filter(has_every_word).collect();
         similar.sort_unstable_by_key(|name| (name.len(), *name));
         similar.dedup();
         if similar.is_empty() {

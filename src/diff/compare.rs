@@ -142,6 +142,10 @@ impl Comparable for Builtin {
         };
         let loses_a_choice = || self.choices.iter().any(|old| new.choices.iter().all(|it| it.key != old.key));
         differences.fact(Aspect::Lowering, both.map(lowering), || self.is_callable() && loses_a_choice());
+        if self.choices.len() > 1 {
+            let pairs = self.choices.iter().zip(&new.choices).filter(|(old, new)| old.key == new.key);
+            pairs.for_each(|(old, new)| differences.targets([&old.targets, &new.targets], self.is_callable()));
+        }
         differences.harmless(Aspect::Documentation, both.map(|it| &it.doc));
         differences.harmless(Aspect::Documentation, both.map(|it| optional(&it.deviation)));
     }

@@ -15,10 +15,15 @@ use crate::source::SourceFile;
 const SAMPLE: usize = 2;
 const DEPTH: usize = 12;
 
-/// Points to the innermost place that `error` names. `variables` are those that the template was given.
-pub fn explain(error: &Error, files: &BTreeMap<Text, Arc<SourceFile>>, variables: &Value) -> Diagnostic {
+/// Points to the innermost place that `error` names. `variables` are those that `template` was given.
+pub fn explain(
+    error: &Error,
+    template: &str,
+    files: &BTreeMap<Text, Arc<SourceFile>>,
+    variables: &Value,
+) -> Diagnostic {
     let error = causes(error).filter(|error| error.name().is_some()).last().unwrap_or(error);
-    let file = error.name().and_then(|name| files.get(name));
+    let file = files.get(error.name().unwrap_or(template));
     let diagnostic = match (error.kind(), error.detail()) {
         (ErrorKind::OutOfFuel, _) => Diagnostic::new("this template takes more steps than the limit").help(format!(
             "a file may take {} steps, and {} more for each entry",

@@ -11,6 +11,7 @@ mod ir_tests;
 mod lowering;
 pub(crate) mod object;
 mod overview;
+mod remembered;
 mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +24,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 use self::explain::{explain, is_exhausted};
 use self::object::ToValue;
 use self::overview::{DatabaseView, FamilyView};
+use self::remembered::Remembered;
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Database, Text};
 use crate::source::{self, SourceFile};
@@ -123,6 +125,7 @@ impl Templates {
         }
         // The largest first, so that no core is left alone with one at the end.
         jobs.sort_by_key(|job| std::cmp::Reverse(job.family.map_or(usize::MAX, |family| family.entries())));
+        let db = Remembered::of(view.to_value());
         // A template that fails for one family has shown its fault, and may take long to fail for each of the others.
         let failed = Mutex::new(BTreeSet::new());
         let failed = || failed.lock().expect("nothing panics while it holds the lock");
@@ -130,8 +133,10 @@ impl Templates {
             if failed().contains(job.template) {
                 return Ok(String::new());
             }
-            let variables = context! { family => job.family.to_value(), output => &outputs[job.output].command };
-            self.run(job.template, &view, job.family, variables).inspect_err(|_| _ = failed().insert(job.template))
+            let variables =
+                context! { db => &db, family => job.family.to_value(), output => &outputs[job.output].command };
+            let entries = job.family.map_or_else(|| entries(&view), |family| family.entries());
+            self.run(job.template, entries, &variables).inspect_err(|_| _ = failed().insert(job.template))
         });
 
         let mut errors = Error::default();
@@ -151,18 +156,12 @@ impl Templates {
 
     /// Renders one template by its name, with `variables` beside the database.
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String, Diagnostic> {
-        self.run(template, &DatabaseView::new(database), None, variables)
+        let view = DatabaseView::new(database);
+        self.run(template, entries(&view), &context! { db => Remembered::of(view.to_value()), ..variables })
     }
 
-    fn run(
-        &self,
-        template: &str,
-        view: &Arc<DatabaseView>,
-        family: Option<&Arc<FamilyView>>,
-        variables: Value,
-    ) -> Result<String, Diagnostic> {
-        let entries = family.map_or_else(|| view.families.iter().map(|it| it.entries()).sum(), |it| it.entries());
-        let variables = context! { db => view.to_value(), ..variables };
+    /// The more `entries` a template is given, the more work it may do.
+    fn run(&self, template: &str, entries: usize, variables: &Value) -> Result<String, Diagnostic> {
         let attempt = |debug| {
             // Compiled once, in the shared environment; the copy only sets this file's allowance.
             self.environment.get_template(template)?;
@@ -175,8 +174,12 @@ impl Templates {
         };
         // Only the slower debug mode knows the name of an undefined value.
         let rendered = attempt(false).or_else(|error| if is_exhausted(&error) { Err(error) } else { attempt(true) });
-        rendered.map_err(|error| explain(&error, &self.files, &variables))
+        rendered.map_err(|error| explain(&error, template, &self.files, variables))
     }
+}
+
+fn entries(view: &DatabaseView) -> usize {
+    view.families.iter().map(|family| family.entries()).sum()
 }
 
 /// A buffer that refuses to grow past the limit.

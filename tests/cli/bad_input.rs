@@ -42,7 +42,7 @@ fn bad_templates() {
 #[test]
 fn one_run_reports_every_file() {
     let sandbox = Sandbox::with(&[("defs/a.toml", "[["), ("defs/b.toml", "dco = ''"), ("defs/C d.toml", "")]);
-    let errors = sandbox.refusal(&format!("list {OWN} --templates nowhere"));
+    let errors = sandbox.refusal(&format!("list {OWN}"));
     ["defs/a.toml:1", "defs/b.toml:1", "defs/C d.toml:1"].iter().for_each(|place| assert_has(&errors, place));
 }
 

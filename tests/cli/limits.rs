@@ -57,6 +57,15 @@ fn requirements_do_not_multiply() {
 }
 
 #[test]
+fn lists_of_the_whole_database_count_toward_the_limit() {
+    let text =
+        "{% for a in range(9999) %}{% for b in range(9999) %}{{ db.instructions | length }}{% endfor %}{% endfor %}";
+    let start = Instant::now();
+    assert_has(&Sandbox::with(&[("loop.j2", text)]).refusal("render loop.j2 --family atom"), "more steps");
+    assert!(start.elapsed() < PATIENCE);
+}
+
+#[test]
 fn templates_have_limits() {
     let forever = "{% for a in range(9999) %}{% for b in range(9999) %}{% for c in range(9999) %}";
     let end = "{% endfor %}".repeat(3);

@@ -93,7 +93,7 @@ proptest! {
     }
 
     #[test]
-    fn an_empty_hole_never_joins_words(first in select(&["", "big "][..]), second in select(&["", " now"][..])) {
+    fn an_empty_hole_never_joins_words(first in "([a-z]{1,3} )?", second in "( [a-z]{1,3})?") {
         let database = load(&TOY.replace("Spins `value`.", &format!("Spins {{{{ '{first}' }}}}{{{{ 'tops' }}}}{{{{ '{second}' }}}} {{{{ '' }}}}.")));
         prop_assert_eq!(&*database.unwrap().families[0].instructions[0].doc, format!("Spins {first}tops{second}."));
     }

@@ -65,8 +65,10 @@ fn an_edit_to_one_variant_changes_a_few_lines() {
         let sandbox = Sandbox::with(&[("defs/toy.toml", text)]);
         render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"]))
     };
-    let old = generator(TOY);
-    let new = generator(&format!("{TOY}exclude = {{ way = 'right', ty = 's64' }}\n"));
+    // Three of a shape, because a wrapper that is left alone with its shape is written out in full.
+    let toy = TOY.replace(r#""right"]"#, r#""right", "up"]"#);
+    let old = generator(&toy);
+    let new = generator(&format!("{toy}exclude = {{ way = 'right', ty = 's64' }}\n"));
     assert!(changed(&old, &new).iter().all(|path| !path.contains("warp")));
     for (old, new) in old.iter().zip(&new) {
         // Lines may go with the entry, but at most a count or a shared line may change.

@@ -2,7 +2,8 @@
 
 #![cfg(target_arch = "nvptx64")]
 #![no_std]
-#![feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics)]
+#![feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics, rustc_attrs)]
+#![allow(internal_features)]
 
 mod nvptx {
     include!(concat!(env!("OUT_DIR"), "/rust/include.rs"));

@@ -22,7 +22,7 @@ fn accepts(schema: &Value, value: &DeValue) -> bool {
         "anyOf" => list(it).iter().any(|schema| accepts(schema, value)),
         "type" => list(it).contains(&value.type_str().replace("table", "object").into()),
         "enum" => value.as_str().is_some_and(|text| list(it).contains(&text.into())),
-        "const" => value.as_integer().is_some_and(|number| it.to_string() == number.as_str()),
+        "const" => value.as_integer().is_some_and(|number| it.as_i64() == number.as_str().parse().ok()),
         "items" => value.as_array().into_iter().flatten().all(|item| accepts(it, item.get_ref())),
         "required" => !value.is_table() || list(it).iter().all(|wanted| entries().any(|(key, _)| wanted == key)),
         "properties" => entries().all(|(key, value)| it.get(key).is_none_or(|schema| accepts(schema, value))),

@@ -155,6 +155,7 @@ impl Templates {
     }
 
     /// Renders one template by its name, with `variables` beside the database.
+    #[cfg(feature = "cli")]
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String, Diagnostic> {
         let view = DatabaseView::new(database);
         self.run(template, entries(&view), &context! { db => Remembered::of(view.to_value()), ..variables })

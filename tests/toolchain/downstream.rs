@@ -100,8 +100,9 @@ fn an_own_table_compiles_and_its_prose_stays_text() {
     let single = format!(
         "[[instruction]]\ndoc = \"{prose}\"\nptx = 'pmevent {{n}};'\ninputs = 'n: const u32 in 0..=7'\neffects = 'volatile'"
     );
-    fs::write(folder.join("video.toml"), format!("{hostile}\n{single}")).unwrap();
-    let generator = Generator::new().no_default_defs().defs(&folder);
+    fs::create_dir(folder.join("defs")).unwrap();
+    fs::write(folder.join("defs/video.toml"), format!("{hostile}\n{single}")).unwrap();
+    let generator = Generator::new().no_default_defs().defs(folder.join("defs"));
     for output in ["headers", "rust", "tables"] {
         generator.write(output, folder.join(output)).unwrap();
     }

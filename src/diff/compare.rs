@@ -82,8 +82,10 @@ impl Comparable for Instruction {
         lowering(both.map(|it| joined(it.forms.iter().map(|form| describe(form, it)))));
         differences.harmless(Aspect::Lowering, both.map(|it| optional(&it.directives)));
         differences.harmless(Aspect::Documentation, both.map(|it| &it.doc));
-        differences
-            .harmless(Aspect::Documentation, both.map(|it| joined(it.forms.iter().flat_map(|it| &it.deviation))));
+        differences.harmless(
+            Aspect::Documentation,
+            both.map(|it| joined(it.forms.iter().flat_map(|it| it.deviation.iter().chain(&it.memory)))),
+        );
         if !self.is_callable() && !new.is_callable() {
             differences.harmless(Aspect::Documentation, both.map(|it| optional(&it.no_wrapper)));
         }

@@ -21,6 +21,7 @@ pub struct FormPattern<'a> {
     /// Only if llc needs more than the instruction does.
     requirement: Option<Requirement<'a>>,
     deviation: Optional<'a>,
+    memory: Optional<'a>,
 }
 
 impl<'a> FormPattern<'a> {
@@ -43,6 +44,7 @@ impl<'a> FormPattern<'a> {
             enumerator: scope.optional(&fields.enumerator),
             requirement: (!fields.requires.is_empty()).then(|| Requirement::new(scope, &requires, location)),
             deviation: scope.optional(&fields.deviation),
+            memory: scope.optional(&fields.memory),
         }
     }
 
@@ -62,6 +64,7 @@ impl<'a> FormPattern<'a> {
             enumerator: self.enumerator.parse(variant, |text| names::word("enumerator", text, b""))?,
             targets: self.requirement.as_ref().map_or(Ok(targets.clone()), |it| it.targets(variant))?,
             deviation: self.deviation.prose(variant)?,
+            memory: self.memory.prose(variant)?,
         })))
     }
 }

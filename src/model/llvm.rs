@@ -129,6 +129,8 @@ pub struct Form {
     pub targets: Arc<Targets>,
     /// How and why we describe the intrinsic otherwise than LLVM does.
     pub deviation: Option<Text>,
+    /// How and why its memory behaviour differs from what LLVM's back end reports.
+    pub memory: Option<Text>,
 }
 
 impl Form {

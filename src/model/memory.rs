@@ -1,6 +1,9 @@
 //! What a call does to memory, in the terms that a back end asks in.
 
-use super::{Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use, keywords};
+use super::{Argument, Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use, keywords};
+
+/// In bytes.
+const WIDEST_ACCESS: u32 = 16;
 
 /// A pointer argument through which a call reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +35,7 @@ impl Memory {
         if !(reads || writes) {
             return Self { effects, data: None, accesses: Vec::new() };
         }
-        let access = |(argument, it): (usize, &super::Argument)| {
+        let access = |(argument, it): (usize, &Argument)| {
             let Source::Operand(operand, _) = &it.source else { return None };
             // An address in tensor memory is a pointer only to LLVM. The first one is the destination.
             let (mutable, alignment) =
@@ -41,6 +44,12 @@ impl Memory {
         };
         let accesses = it.form.call.arguments.iter().map(|it| &**it).enumerate().filter_map(access).collect();
         Self { effects, data: data(it, reads, writes), accesses }
+    }
+
+    /// The alignment of [`data`](Self::data) in a memory operand: its size, up to that of the widest access.
+    pub fn alignment(&self) -> Option<u32> {
+        let own = 1 << (self.data?.bits().div_ceil(8) | WIDEST_ACCESS).trailing_zeros();
+        Some(self.accesses.first().and_then(|it| it.alignment).map_or(own, |pointer| pointer.min(own)))
     }
 }
 

@@ -78,7 +78,7 @@ const BASES: &[(&str, &str, Option<Scalar>)] = &[
     ("s", "short", Some(Scalar::Integer(16))),
     ("z", "__SIZE_TYPE__", Some(Scalar::Integer(64))),
     ("Zi", "int", Some(Scalar::Integer(32))),
-    ("Wi", "long", Some(Scalar::Integer(64))),
+    ("Wi", "long long", Some(Scalar::Integer(64))),
     ("Li", "long", Some(Scalar::Integer(64))),
     ("LLi", "long long", Some(Scalar::Integer(64))),
     ("LLLi", "__int128", Some(Scalar::Integer(128))),

@@ -43,6 +43,8 @@ pub struct FormFields {
     pub enumerator: Option<Field>,
     pub requires: Vec<Field>,
     pub deviation: Option<Field>,
+    /// How and why its memory behaviour differs from what LLVM's back end reports.
+    pub memory: Option<Field>,
 }
 
 /// An entry of an instruction's `builtin`.
@@ -159,6 +161,7 @@ fn form(node: Node) -> Option<FormFields> {
             enumerator: keys.field("enumerator"),
             requires: keys.fields("requires"),
             deviation: keys.field("deviation"),
+            memory: keys.field("memory"),
             form: form?,
         })
     })?

@@ -166,6 +166,7 @@ object!(Form, |it| {
     "prints": it.prints,
     "targets": it.targets,
     "deviation": it.deviation,
+    "memory": it.memory,
 });
 
 object!(Call, |it| {
@@ -216,6 +217,7 @@ object!(Builtin, |it| {
     "family": it.family,
     "doc": it.doc,
     "prototype": it.prototype,
+    "type": Arc::new(super::lowering::prototype(it)),
     "attributes": it.attributes,
     "status": it.status.as_str(),
     "reason": reason(&it.status),

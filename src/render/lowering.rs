@@ -128,6 +128,7 @@ object!(Recipe, |it| {
 object!(Memory, |it| {
     "effects": it.effects,
     "data": it.data,
+    "alignment": it.alignment(),
     "accesses": it.accesses,
 });
 

@@ -4,6 +4,7 @@ mod cuda_ptx;
 mod downstream;
 mod gpu;
 mod lit;
+mod lowering;
 mod status;
 mod tools;
 mod upstream;

@@ -1,0 +1,172 @@
+// Puts the C++ tables and the emitter to work for the tests. Each mode reads a file and prints what it finds.
+
+#include "NVPTXEmitter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace {
+
+LLVMContext context;
+
+void require(bool holds, const Twine &complaint) {
+  if (!holds) {
+    errs() << complaint << '\n';
+    exit(1);
+  }
+}
+
+std::unique_ptr<Module> parse(StringRef text) {
+  SMDiagnostic error;
+  auto module = parseAssemblyString(text, error, context);
+  require(module != nullptr, error.getMessage() + ": " + error.getLineContents());
+  return module;
+}
+
+nvptx::Target target(StringRef architecture, StringRef ptx) {
+  return {nvptx::find_architecture(architecture).value(), static_cast<unsigned>(std::stoul(ptx.str()))};
+}
+
+/// Gives each call of `external<builtin>` to the emitter, and prints the module.
+void lower(StringRef text, nvptx::Target target) {
+  auto module = parse(text);
+  for (Function &function : make_early_inc_range(*module)) {
+    StringRef name = function.getName();
+    if (!name.consume_front("external"))
+      continue;
+    for (User *user : make_early_inc_range(function.users())) {
+      auto *call = cast<CallInst>(user);
+      IRBuilder<> builder(call);
+      SmallVector<Value *> arguments(call->args());
+      Value *result = ExitOnError()(nvptx::emit(builder, nvptx::find_builtin(name).value(), arguments, target));
+      require((result == nullptr) == call->getType()->isVoidTy(), name + " has the wrong kind of result");
+      if (result && result->getType() != call->getType()) {
+        outs() << "; retyped " << name << '\n';
+        result = builder.CreateAddrSpaceCast(result, call->getType());
+      }
+      if (result)
+        call->replaceAllUsesWith(result);
+      call->eraseFromParent();
+    }
+    function.eraseFromParent();
+  }
+  require(!verifyModule(*module, &errs()), "the IR is broken");
+  outs() << *module;
+}
+
+/// Tries a line like `builtin sm_80 70 _ 1`, and prints `ok` or the error. An argument is an integer, `_` for a value
+/// of the right type, `text` for a string, or `wrong` for a value that fits nowhere.
+void attempt(StringRef line) {
+  auto words = to_vector(split(line, ' '));
+  nvptx::Builtin builtin = nvptx::find_builtin(words[0]).value();
+  Module module("attempt", context);
+  IRBuilder<> builder(context);
+  auto *function =
+      Function::Create(FunctionType::get(builder.getVoidTy(), false), Function::ExternalLinkage, "f", module);
+  builder.SetInsertPoint(BasicBlock::Create(context, "", function));
+
+  const nvptx::Convention *convention = nvptx::convention(builtin);
+  SmallVector<Value *> arguments;
+  for (auto [index, word] : enumerate(drop_begin(words, 3))) {
+    bool is_declared = convention && index < convention->parameters.size();
+    Type *type = is_declared ? nvptx::llvm_type(context, convention->parameters.begin()[index]) : builder.getInt32Ty();
+    if (word == "text")
+      arguments.push_back(builder.CreateGlobalString("__CUDA_ARCH"));
+    else if (word == "_" || word == "wrong")
+      arguments.push_back(builder.CreateFreeze(PoisonValue::get(word == "_" ? type : builder.getIntNTy(7))));
+    else
+      arguments.push_back(ConstantInt::getSigned(type, std::stol(word.str())));
+  }
+  size_t size = function->getInstructionCount();
+  auto result = nvptx::emit(builder, builtin, arguments, target(words[1], words[2]));
+  require(result || function->getInstructionCount() == size, line + " left IR behind");
+  outs() << (result ? "ok" : toString(result.takeError())) << '\n';
+  builder.CreateRetVoid();
+  require(!verifyModule(module, &errs()), line + " gave broken IR");
+}
+
+void print_ours(const CallInst &call) {
+  StringRef overloads = call.getCalledFunction()->getName();
+  overloads.consume_front(Intrinsic::getBaseName(call.getIntrinsicID()));
+  overloads.consume_front(".");
+  auto selected = nvptx::select(call.getIntrinsicID(), overloads, [&](unsigned index) -> std::optional<int64_t> {
+    auto *constant = dyn_cast<ConstantInt>(call.getArgOperand(index));
+    return constant ? std::optional<int64_t>(constant->getZExtValue()) : std::nullopt;
+  });
+  require(selected.has_value(), call.getCalledFunction()->getName() + " selects nothing");
+  auto &[effects, data, alignment, accesses] = selected->memory;
+  outs() << nvptx::spelling(selected->opcode) << '\t' << !!(effects & nvptx::READS) << ' '
+         << !!(effects & nvptx::WRITES) << ' ' << !!(effects & nvptx::VOLATILE) << ' '
+         << (data ? EVT::getEVT(nvptx::llvm_type(context, *data)).getEVTString() : "-") << ' '
+         << (accesses.size() ? utostr(accesses.begin()->argument) : "-") << ' '
+         << (alignment ? utostr(*alignment) : "-");
+}
+
+void print_theirs(const CallInst &call, const TargetLowering::IntrinsicInfo &info) {
+  auto *pointer = dyn_cast_if_present<const Value *>(info.ptrVal);
+  outs() << '\t' << !!(info.flags & MachineMemOperand::MOLoad) << ' ' << !!(info.flags & MachineMemOperand::MOStore)
+         << ' ' << !!(info.flags & MachineMemOperand::MOVolatile) << ' ' << info.memVT.getEVTString() << ' '
+         << (pointer ? utostr(find(call.args(), pointer) - call.arg_begin()) : "-") << ' '
+         << (info.align ? utostr(info.align->value()) : "-");
+}
+
+/// For each call, prints the opcode, then what the tables say of its memory, then what the back end says if anything:
+/// reads, writes, volatile, type, pointer argument and alignment.
+void memory(StringRef text) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  Triple triple("nvptx64-nvidia-cuda");
+  std::string error;
+  std::unique_ptr<TargetMachine> machine(
+      TargetRegistry::lookupTarget(triple, error)->createTargetMachine(triple, "sm_100a", "+ptx90", {}, std::nullopt));
+  auto module = parse(text);
+  module->setDataLayout(machine->createDataLayout());
+  MachineModuleInfo functions(machine.get());
+  for (Function &function : *module) {
+    if (function.isDeclaration())
+      continue;
+    auto &call = cast<CallInst>(*inst_begin(function));
+    print_ours(call);
+    MachineFunction &lowered = functions.getOrCreateMachineFunction(function);
+    TargetLowering::IntrinsicInfo info;
+    if (lowered.getSubtarget().getTargetLowering()->getTgtMemIntrinsic(info, call, lowered, call.getIntrinsicID()))
+      print_theirs(call, info);
+    outs() << '\n';
+  }
+}
+
+/// For a line like `32 4 8` (bits, lanes, alignment), prints the count, opcode and register width of the loads.
+void split_line(StringRef line) {
+  auto numbers = to_vector(map_range(split(line, ' '), [](StringRef it) { return std::stoul(it.str()); }));
+  auto [load, count] = nvptx::split_load(nvptx::Cache::NonCoherent, numbers[0], numbers[1], numbers[2]).value();
+  outs() << count << ' ' << nvptx::spelling(load.opcode) << ' ' << load.register_bits << '\n';
+}
+
+} // namespace
+
+int main(int count, char **arguments) {
+  require(count >= 3, "usage: driver lower|attempt|memory|split FILE [ARCHITECTURE PTX]");
+  StringRef mode = arguments[1];
+  auto file = ExitOnError()(errorOrToExpected(MemoryBuffer::getFile(arguments[2])));
+  if (mode == "lower")
+    lower(file->getBuffer(), target(arguments[3], arguments[4]));
+  else if (mode == "memory")
+    memory(file->getBuffer());
+  else
+    for (StringRef line : split(file->getBuffer().trim(), '\n'))
+      mode == "split" ? split_line(line) : attempt(line);
+}

@@ -1,0 +1,186 @@
+//! The emitter against Clang. The generated Clang tests call every builtin with every valid constant; here they are
+//! compiled twice, once with the emitter in Clang's place.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use nvgen::model::{Level, Targets};
+use nvgen::parallel;
+use pretty_assertions::assert_eq;
+
+use super::{declarations, driver, file, probe, program, working};
+use crate::tools::{DATABASE, checkout, cuda, generated, llvm, refusal, run};
+
+/// What one builtin's test function compiles to.
+struct Outcome {
+    clangs: String,
+    ours: String,
+    /// Whether the emitter gives the result another type.
+    retyped: bool,
+}
+
+fn clang(level: &Level) -> Command {
+    let mut command = llvm("clang");
+    command.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-O2", "-fnative-half-arguments-and-returns", "-o", "-"]);
+    command.args(["-target-cpu", &level.architecture.name, "-target-feature", &format!("+ptx{}", level.ptx.0)]);
+    command
+}
+
+/// Compiles `source` to PTX, with the emitter lowering its builtins. Also returns the IR.
+fn through_emitter(name: &str, source: &Path, level: &Level) -> (String, String) {
+    static EXTERNAL: LazyLock<std::path::PathBuf> = LazyLock::new(|| probe("external.h"));
+    let calls = run(clang(level).args(["-emit-llvm", "-disable-llvm-passes", "-include"]).arg(&*EXTERNAL).arg(source));
+    let target = [&*level.architecture.name, &level.ptx.0.to_string()];
+    let ir = run(driver("lower", &file(&format!("{name}-calls.ll"), &calls)).args(target));
+    (run(clang(level).arg("-S").arg(file(&format!("{name}.ll"), &ir))), ir)
+}
+
+/// The body of each function `test<builtin>`.
+fn functions(ptx: &str) -> BTreeMap<String, String> {
+    let bodies = ptx.split("// -- Begin function test").skip(1).map(|text| {
+        let (name, rest) = text.split_once('\n').unwrap();
+        (name.to_owned(), rest.split_once("// -- End function").unwrap().0.to_owned())
+    });
+    bodies.collect()
+}
+
+fn compare(targets: &Targets) -> Vec<(String, Outcome)> {
+    let (key, level) = (&targets.key, targets.first(|it| it.clang).unwrap());
+    let families: BTreeSet<_> = working().filter(|it| *it.targets == *targets).map(|it| &it.family).collect();
+    let include = |family| format!("#include \"{}/clang/{family}.c\"\n", generated("tests").display());
+    let source =
+        file(&format!("{key}.c"), &format!("#define {key}\n{}", families.iter().map(include).collect::<String>()));
+    let mut clangs = functions(&run(clang(&level).arg("-S").arg(&source)));
+    let (ptx, ir) = through_emitter(key, &source, &level);
+    let outcome = |(name, ours): (String, String)| {
+        let retyped = ir.contains(&format!("; retyped {name}\n"));
+        (name.clone(), Outcome { clangs: clangs.remove(&name).unwrap(), ours, retyped })
+    };
+    functions(&ptx).into_iter().map(outcome).collect()
+}
+
+static OUTCOMES: LazyLock<BTreeMap<String, Outcome>> = LazyLock::new(|| {
+    let sets: BTreeMap<_, _> = working().map(|it| (&it.targets.key, &*it.targets)).collect();
+    let sets: Vec<_> = sets.into_values().collect();
+    parallel::map(&sets, |targets| compare(targets)).into_iter().flatten().collect()
+});
+
+#[test]
+fn every_builtin_gives_clangs_ptx_except_for_deviations() {
+    assert_eq!(OUTCOMES.len(), 831);
+    let mut same = 0;
+    let mut complaints = String::new();
+    for builtin in working() {
+        let Outcome { clangs, ours, retyped } = &OUTCOMES[&*builtin.name];
+        if ours == clangs && !retyped {
+            same += 1;
+        } else if builtin.deviation.is_none() {
+            complaints += &format!("{}\nClang:\n{clangs}\nthe emitter:\n{ours}\n", builtin.name);
+        }
+    }
+    println!(
+        "{same} builtins give the same PTX, with {} choices in all",
+        working().map(|it| it.choices.len().max(1)).sum::<usize>()
+    );
+    assert!(complaints.is_empty(), "{complaints}");
+}
+
+#[test]
+fn every_deviation_still_differs_from_clang() {
+    let declared_otherwise = declarations::differing();
+    let is_stale = |name: &&str| {
+        let Outcome { clangs, ours, retyped } = &OUTCOMES[*name];
+        ours == clangs && !retyped && !declared_otherwise.contains(*name)
+    };
+    let stale: Vec<_> = working().filter(|it| it.deviation.is_some()).map(|it| &*it.name).filter(is_stale).collect();
+    assert_eq!(stale, [""; 0]);
+}
+
+/// The instructions of a function, without those that move or widen parameters and results.
+fn opcodes(body: &str) -> Vec<&str> {
+    let words = body.lines().filter(|line| line.starts_with('\t')).filter_map(|line| line.split_whitespace().next());
+    words
+        .filter(|word| {
+            word.starts_with(char::is_alphabetic) && !word.contains(".param") && !["ret;", "cvt.u32.u16"].contains(word)
+        })
+        .collect()
+}
+
+#[test]
+fn atomics_that_clang_gets_wrong_are_one_right_instruction() {
+    let mut expected = vec![
+        ("__nvvm_atom_cas_gen_us".to_owned(), "atom.cas.b16".to_owned()),
+        ("__nvvm_atom_cas_gen_i".to_owned(), "atom.cas.b32".to_owned()),
+        ("__nvvm_atom_cas_gen_l".to_owned(), "atom.cas.b64".to_owned()),
+        ("__nvvm_atom_cas_gen_ll".to_owned(), "atom.cas.b64".to_owned()),
+    ];
+    for scope in ["cta", "sys"] {
+        for (operation, (c, ptx)) in
+            ["min", "max"].iter().flat_map(|it| [("ui", "u32"), ("ul", "u64"), ("ull", "u64")].map(|ty| (it, ty)))
+        {
+            expected
+                .push((format!("__nvvm_atom_{scope}_{operation}_gen_{c}"), format!("atom.{scope}.{operation}.{ptx}")));
+        }
+    }
+    for (name, opcode) in expected {
+        assert_eq!(opcodes(&OUTCOMES[&name].ours), [opcode], "{name}");
+    }
+}
+
+fn level(architecture: &str, ptx: &str) -> Level {
+    let catalog = &DATABASE.catalog;
+    Level { architecture: catalog.architecture(architecture).unwrap().clone(), ptx: catalog.version(ptx).unwrap() }
+}
+
+#[test]
+fn a_matrix_load_stays_out_of_a_branch() {
+    let source = "void test_sink(int *out, const int *in, int first) {
+        int fragment[8];
+        __hmma_m16n16k16_ld_a(fragment, in, 16, 0);
+        if (first) *out = fragment[0];
+    }";
+    let (source, level) = (file("sink.c", source), level("sm_80", "7.0"));
+    let is_in_branch = |ptx: &str| ptx.find("bra").is_some_and(|branch| branch < ptx.find("wmma.load").unwrap());
+    assert!(is_in_branch(&functions(&run(clang(&level).arg("-S").arg(&source)))["_sink"]), "Clang has been mended");
+    assert!(!is_in_branch(&functions(&through_emitter("sink", &source, &level).0)["_sink"]));
+}
+
+#[test]
+fn a_compare_and_swap_is_relaxed_within_the_gpu() {
+    let source = file("swap.c", "int test_swap(int *p) { return __nvvm_atom_cas_gen_i(p, 1, 2); }");
+    let (ptx, _) = through_emitter("swap", &source, &level("sm_80", "7.0"));
+    assert_eq!(opcodes(&functions(&ptx)["_swap"]), ["atom.relaxed.gpu.cas.b32"]);
+}
+
+#[test]
+fn the_example_front_end_compiles_a_kernel_and_reports_errors() {
+    let front_end = program(&checkout("examples/front-end/main.cpp"));
+    let compile = |architecture: &str, ptx: &str, source: &Path| {
+        let mut command = Command::new(&front_end);
+        command.args([architecture, ptx]).stdin(fs::File::open(source).unwrap());
+        command
+    };
+    let to_ptx = |name: &str, source: &Path| {
+        let ir = file(&format!("{name}.ll"), &run(&mut compile("sm_90", "80", source)));
+        let ptx = run(llvm("llc").args(["-mcpu=sm_90", "-mattr=+ptx80", "-o", "-"]).arg(ir));
+        let path = file(&format!("{name}.ptx"), &ptx);
+        run(cuda("ptxas").arg("-arch=sm_90").arg(&path).arg("-o").arg(path.with_extension("cubin")));
+        ptx
+    };
+    let example = checkout("examples/front-end/largest.kernel");
+    let ptx = to_ptx("largest", &example);
+    for opcode in ["ld.global.nc.b32", "redux.sync.max.u32", "atom.sys.max.u32"] {
+        assert!(ptx.contains(opcode), "{opcode} is not in {ptx}");
+    }
+    assert_eq!(
+        refusal(&mut compile("sm_75", "70", &example)),
+        "line 6: __nvvm_redux_sync_umax: needs sm_80 and PTX 7.0, but the target is sm_75\n"
+    );
+
+    // Clang's `st.shared` would write to this block's own memory.
+    let neighbour = "kernel poke own\nremote = __nvvm_mapa_shared_cluster own 1\nrank = __nvvm_read_ptx_sreg_cluster_ctarank\nstore remote rank\n";
+    assert!(to_ptx("poke", &file("poke.kernel", neighbour)).contains("st.shared::cluster.b32"));
+}

@@ -126,8 +126,10 @@ fn recipe(
             "its `key` must be the argument count, or the values of its last, constant parameters",
         ));
     }
-    if let Some(Operation::AtomicRmw(update)) = form.map(|form| &form.operation) {
-        update.parse::<Update>()?;
+    if let Some(Operation::AtomicRmw(update)) = form.map(|form| &form.operation)
+        && update.parse::<Update>()? == Update::CmpXchg
+    {
+        return Err(Diagnostic::new("`cmpxchg` is no operation of `atomicrmw`"));
     }
     Recipe::new(&prototype, rule, instruction, form).map(Arc::new)
 }

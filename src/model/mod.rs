@@ -4,6 +4,7 @@ mod assembly;
 mod builtin;
 mod database;
 mod effects;
+mod inline;
 mod instruction;
 mod ir_type;
 mod keyword;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::inline::inline;
 use super::{
-    Allowed, Argument, Assembly, CType, Call, Direction, Effects, Form, Instruction, IrType, Operand, Operation,
-    Prototype, Register, Role, Rule, Scalar, Slot, Source, keywords,
+    Allowed, CType, Call, Effects, Form, Instruction, IrType, Operand, Operation, Prototype, Role, Rule, Scalar,
+    Source, keywords,
 };
 use crate::Diagnostic;
 
@@ -136,7 +137,28 @@ impl Recipe {
         };
         recipe.effects = signature.effects;
         recipe.alignment = signature.accessed().find_map(|it| it.pointer()).map(|pointer| pointer.alignment);
+        recipe.check(rule)?;
         Ok(recipe)
+    }
+
+    /// Holds the recipe to the shape that the tables and the emitter rely on.
+    fn check(&self, rule: Rule) -> Result<(), Diagnostic> {
+        let inputs = match self.action {
+            Action::InvariantLoad => Some(1),
+            Action::AtomicRmw => Some(2),
+            Action::CmpXchg => Some(3),
+            Action::Intrinsic | Action::Assembly => None,
+        };
+        let has_address = self.alignment.is_some() && self.inputs.first().is_some_and(|it| it.ty.is_pointer());
+        if let Some(count) = inputs.filter(|&it| it != self.inputs.len() || self.outputs.len() != 1 || !has_address) {
+            let message = format!("this IR has one result and {count} inputs, the first an address that it accesses");
+            return Err(Diagnostic::new(message));
+        }
+        let arrays = if rule == Rule::Mma { 3 } else { usize::from(rule.takes_arrays()) };
+        if arrays != self.inputs.iter().filter(|input| input.origin == Origin::Array).count() {
+            return Err(Diagnostic::new(format!("the rule `{rule}` reads {arrays} of the operands from arrays")));
+        }
+        Ok(())
     }
 
     /// For an intrinsic that stands for no instruction, which takes the arguments as they are.
@@ -235,40 +257,4 @@ fn allowed(operand: &Operand, given: IrType) -> Option<Allowed> {
         Allowed::Range { min: if operand.ty.signed { -max - 1 } else { 0 }, max, step: 1 }
     };
     (operand.role == Role::Immediate).then(|| operand.allowed.clone().unwrap_or_else(any))
-}
-
-/// The instruction as a call of inline assembly, with its text and constraints.
-fn inline(instruction: &Instruction) -> Result<(Call, (String, String)), Diagnostic> {
-    let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
-    let is_simple = |slot: &Arc<Slot>| {
-        let is_address_out = slot.direction == Direction::Out && slot.operand.temporary(true).is_some();
-        let is_whole = slot.element.is_none() && slot.operand.ty.fields.len() < 2;
-        slot.direction != Direction::InOut && slot.operand.pointer().map_or(is_whole, |_| !is_address_out)
-    };
-    if run.is_some() || !slots.iter().all(is_simple) {
-        return Err(Diagnostic::new("without an `llvm` form, each operand must be one register that goes one way"));
-    }
-    let mut text = text.replace('$', "$$").replace("<opcode>", &instruction.opcode);
-    let mut call = Call { arguments: Vec::new(), results: Vec::new() };
-    let mut constraints = Vec::new();
-    for (number, slot) in slots.iter().enumerate() {
-        text = text.replace(&format!("<{number}>"), &format!("${number}"));
-        let (ty, letter) = match slot.register {
-            _ if slot.operand.pointer().is_some() => (slot.operand.llvm(), "l"),
-            Register::B16 => ("i16".into(), "h"),
-            Register::B32 => ("i32".into(), "r"),
-            Register::B64 | Register::Address => ("i64".into(), "l"),
-            Register::F32 => ("float".into(), "f"),
-            Register::F64 => ("double".into(), "d"),
-        };
-        if slot.direction == Direction::Out {
-            constraints.push(format!("={letter}"));
-            call.results.push(ty);
-        } else {
-            constraints.push(if slot.direction == Direction::Const { "n" } else { letter }.into());
-            call.arguments.push(Arc::new(Argument { ty, source: Source::Operand(slot.operand.clone(), None) }));
-        }
-    }
-    constraints.extend(instruction.signature.effects.clobbers_memory().then(|| "~{memory}".into()));
-    Ok((call, (text, constraints.join(","))))
 }

@@ -1,0 +1,48 @@
+//! How a builtin in a user's table is matched with its IR, and what is said when it cannot be.
+
+use nvgen::model::Cast;
+use nvgen::{Database, Generator, Result};
+
+fn load(inputs: &str, rest: &str) -> Result<Database> {
+    let folder = tempfile::tempdir().unwrap();
+    let table = format!(
+        "doc = 'Mine.'\n[[instruction]]\ndoc = 'Does it.'\nptx = 'mine.b32 {{out}}, {{a}}, {{b}};'\n\
+         outputs = 'out: pred'\ninputs = {inputs}\n{rest}\n"
+    );
+    std::fs::write(folder.path().join("mine.toml"), table).unwrap();
+    Generator::new().no_default_defs().defs(folder.path()).load()
+}
+
+#[test]
+fn a_builtin_without_a_form_becomes_inline_assembly() {
+    let database = load("['a: s8', 'b: const u32 in 0..=7']", "builtin = '__mine'").unwrap();
+    let recipe = &database.builtin("__mine").unwrap().choices[0].recipe;
+    let text = "{ .reg .pred out_; mine.b32 out_, $1, $2; selp.b32 $0, 1, 0, out_; }";
+    assert_eq!(recipe.assembly, Some((text.into(), "=r,h,n".into())));
+    assert_eq!(
+        [recipe.inputs[0].cast, recipe.inputs[1].cast, recipe.cast],
+        [Cast::SignExtend, Cast::Keep, Cast::NonZero]
+    );
+    assert_eq!(recipe.inputs[1].allowed.as_ref().unwrap().bounds(), (0, 7));
+}
+
+#[test]
+fn a_builtin_that_does_not_fit_its_ir_is_an_error_with_its_place() {
+    let (words, vector) = ("['a: u32', 'b: u32']", "['a: [u32; 2]', 'b: u32']");
+    for (inputs, keys, complaint) in [
+        (words, "prototype = 'bUiq'", "has no type at `q`"),
+        (words, "prototype = 'bUi'", "it has no parameter for `b`"),
+        (words, "prototype = 'bUid'", "no cast turns f64 into i32"),
+        (words, "key = '1'", "its `key` must be"),
+        (words, "rule = 'by_argument_count'", "its `key` must be"),
+        (words, "rule = 'predicate_out'", "needs a result to store"),
+        (words, "rule = 'fragment_store'", "reads 1 of the operands from arrays"),
+        (words, "llvm = 'atomicrmw add'", "the first an address"),
+        (words, "llvm = 'atomicrmw plus'", "unknown atomic operation `plus`"),
+        (vector, "llvm = 'llvm.nvvm.mine'", "the elements of `a` one by one"),
+        (vector, "attributes = 'n'", "each operand must be one register"),
+    ] {
+        let error = load(inputs, &format!("builtin = {{ name = '__mine', {keys} }}")).unwrap_err().to_string();
+        assert!(error.contains(complaint) && error.contains("mine.toml:"), "`{keys}` gave {error}");
+    }
+}

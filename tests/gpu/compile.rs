@@ -1,4 +1,4 @@
-//! Builds every kernel into a folder, which needs no GPU. The cases stay PTX, for the driver to finish on many cores.
+//! Builds every kernel into a folder, which needs no GPU. The cases stay PTX, for the driver to finish.
 
 use std::fs;
 use std::path::Path;

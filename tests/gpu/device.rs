@@ -8,6 +8,7 @@ use std::{fs, mem, ptr};
 use bytemuck::Pod;
 use cudarc::driver::{CudaContext, result, sys};
 
+/// Its first use makes it current, which everything else here relies on.
 pub static CONTEXT: LazyLock<Arc<CudaContext>> = LazyLock::new(|| CudaContext::new(0).expect("no GPU"));
 
 /// Global memory.
@@ -49,13 +50,9 @@ impl Drop for Buffer {
 /// Machine code, which stays loaded until the run ends.
 pub struct Module(sys::CUmodule);
 
-// SAFETY: a module belongs to the context, not to a thread.
-unsafe impl Send for Module {}
-
 impl Module {
     /// Loads a cubin, or PTX, which the driver compiles.
     pub fn load(path: &Path) -> Self {
-        CONTEXT.bind_to_thread().unwrap();
         let mut image = fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         image.push(0);
         let mut log = [0_u8; 4096];

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use nvgen::Database;
 use nvgen::model::Instruction;
-use nvgen::{Database, parallel};
 
 use crate::call::{BLOCK_MEMORY, Call, Place};
 use crate::device::{Buffer, Kernel, Module};
@@ -42,16 +42,13 @@ pub struct Library {
 }
 
 impl Library {
-    /// Has the driver compile the cases of `families`, on all cores.
+    /// Has the driver compile the cases of `families`.
     pub fn load(folder: &Path, database: &Database, families: &[&str]) -> Self {
-        let path = |family: &str, ending: &str| folder.join(format!("cases/{family}.{ending}"));
-        let paths: Vec<_> =
-            families.iter().flat_map(|it| LANGUAGES.map(|end| path(it, &format!("{end}.ptx")))).collect();
-        let modules = parallel::map(&paths, |path| Module::load(path));
-
         let mut subjects = BTreeMap::new();
-        for (family, [c, rust, llvm]) in families.iter().zip(modules.as_chunks().0) {
-            for line in fs::read_to_string(path(family, "txt")).unwrap().lines() {
+        for family in families {
+            let path = |ending: &str| folder.join(format!("cases/{family}.{ending}"));
+            let [c, rust, llvm] = &LANGUAGES.map(|ending| Module::load(&path(ending).with_added_extension("ptx")));
+            for line in fs::read_to_string(path("txt")).unwrap().lines() {
                 let [name, function, case] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("bad line {line}") };
                 let instruction = database.instruction(name).expect("the kernels are from other definitions").clone();
                 let variant = |label: &str, module: &Module, function: &str| Variant {

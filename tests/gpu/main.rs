@@ -15,7 +15,6 @@ mod values;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Instant;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
@@ -72,10 +71,10 @@ fn main() -> ExitCode {
 }
 
 fn check_cases(folder: &Path, selected: &Database, families: &[&str], report: &mut Report) {
-    let start = Instant::now();
+    eprintln!("the driver is compiling the cases");
     let library = Library::load(folder, selected, families);
     for family in families {
-        eprintln!("{:4.0?}  checking {family}", start.elapsed());
+        eprintln!("checking {family}");
         for (name, subject) in library.subjects.iter().filter(|(_, it)| *it.instruction.family == **family) {
             if let Some(proof) = report.expect(name, checks::check(&library, subject)).flatten() {
                 report.executed.insert(name.clone(), (proof, subject.forms()));

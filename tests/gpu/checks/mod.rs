@@ -26,7 +26,7 @@ pub type Verdict = Result<Option<Proof>, String>;
 
 type Check = fn(&Library, &Subject, &mut Rng) -> Verdict;
 
-/// The largest first, so that no core is left alone with one at the end.
+/// The largest first, so that no core is left alone with one at the end of the build.
 pub const FAMILIES: [(&str, Check); 16] = [
     ("atom", atomic::check),
     ("wmma", wmma::check),

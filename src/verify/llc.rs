@@ -5,6 +5,7 @@ use std::sync::Arc;
 use minijinja::{Value, context};
 
 use super::batch::{batches, bisect};
+use super::boundary::Boundary;
 use super::ptxas::{Assemblers, Probe};
 use super::report::{Finding, Outcome};
 use super::tool::{Tool, gist};
@@ -25,7 +26,8 @@ pub fn jobs<'a>(context: &'a Context, llc: &'a Tool, assemblers: Option<&'a Asse
                 unchecked.push(Finding::of_instruction(instruction, outcome));
             }
             let case = Use { instruction: instruction.clone(), form: form.clone() };
-            cases.extend(levels.into_iter().map(|level| (level, case.clone())));
+            cases.extend(levels.into_iter().map(|level| ((level, true), case.clone())));
+            cases.extend(levels_without(instruction, form).into_iter().map(|level| ((level, false), case.clone())));
         }
     }
     unchecked.extend(database.intrinsics().filter(|it| it.status == Status::Working && it.uses.is_empty()).map(|it| {
@@ -34,10 +36,21 @@ pub fn jobs<'a>(context: &'a Context, llc: &'a Tool, assemblers: Option<&'a Asse
     }));
 
     let mut jobs: Vec<Job> = vec![Box::new(move || Ok(unchecked.clone()))];
-    for (level, cases) in batches(cases) {
-        jobs.push(Box::new(move || Llc { context, tool: llc, assemblers, level: &level }.check(&cases)));
+    for ((level, has_form), cases) in batches(cases) {
+        jobs.push(Box::new(move || Llc { context, tool: llc, assemblers, level: &level }.check(&cases, has_form)));
     }
     jobs
+}
+
+/// If a form requires more than its instruction, the levels at its edge that have only the instruction.
+fn levels_without(instruction: &Instruction, form: &Form) -> Vec<Level> {
+    if form.targets == instruction.targets {
+        return Vec::new();
+    }
+    let newest = *form.targets.catalog.versions.last().expect("a catalog has versions");
+    let mut levels = Boundary::new(&form.targets, |_| newest).outside;
+    levels.retain(|level| level.architecture.llvm && instruction.targets.contains(level));
+    levels
 }
 
 struct Llc<'a> {
@@ -48,11 +61,15 @@ struct Llc<'a> {
 }
 
 impl Llc<'_> {
-    fn check(&self, cases: &[Use]) -> Result<Vec<Finding>, Diagnostic> {
+    fn check(&self, cases: &[Use], has_form: bool) -> Result<Vec<Finding>, Diagnostic> {
         let finding = |(case, function): (&Use, Result<Function, String>)| {
             let Use { instruction, form } = case;
             let outcome = match function.and_then(|function| compare(&function, case)) {
-                Ok(()) => self.check_spelling(case)?,
+                Ok(()) if has_form => self.check_spelling(case)?,
+                Ok(()) => {
+                    Outcome::Failed(format!("llc selects it on {}, which the form's `requires` rule out", self.level))
+                }
+                Err(_) if !has_form => Outcome::Selected,
                 Err(message) => Outcome::Failed(format!("llc on {}, given {}: {message}", self.level, form.operation)),
             };
             Ok(Finding::of_instruction(instruction, outcome))

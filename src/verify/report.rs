@@ -15,7 +15,7 @@ pub enum Outcome {
     Refused,
     /// The architecture of a floor implies its PTX version, so no older one can be tried.
     Implied,
-    /// llc turns a form into the instruction.
+    /// llc turns a form into the instruction, or cannot where the form says so.
     Selected,
     /// Clang turns a builtin into the instruction.
     Compiled,

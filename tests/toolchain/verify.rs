@@ -95,6 +95,12 @@ fn a_raised_floor_is_caught() {
 }
 
 #[test]
+fn a_raised_floor_of_a_form_is_caught() {
+    let raised = r#"{ form = "llvm.nvvm.bmsk.wrap", requires = "sm_75" }"#;
+    assert_caught("form", &[(r#""llvm.nvvm.bmsk.wrap""#, raised)], MASK, "llc selects it on sm_72");
+}
+
+#[test]
 fn lax_cannot_hide_a_raised_floor() {
     assert_caught("lax", &[("ptx6.3", "ptx6.4")], SLEEP, "ptxas accepts it on sm_70 and PTX 6.3");
 }

@@ -1,5 +1,6 @@
 //! Sorts a family's LLVM forms into the modules and functions of a test file.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -31,6 +32,7 @@ object!(Function, |it| {
     "name": [&*it.tests[0].instruction.name, &"_again".repeat(it.position)].concat(),
     "signature": it.tests[0].instruction.signature,
     "parameters": list(it.tests[0].form.call.parameters()),
+    "inputs": it.tests[0].inputs(),
     "pieces": it.tests[0].pieces(),
     "tests": it.tests,
 });
@@ -46,6 +48,35 @@ object!(Test, |it| {
     "opcode": it.form.printed(&it.instruction).0,
     "form": it.form,
 });
+
+/// The scalars in which IR holds one of the instruction's inputs.
+#[derive(Debug)]
+struct Input {
+    name: Text,
+    /// The type of each.
+    ty: Text,
+    /// The parameter out of which they have to be taken, if it is a vector.
+    vector: Option<Arc<Argument>>,
+    /// Their positions among the scalars of all inputs.
+    numbers: Range<usize>,
+}
+
+object!(Input, |it| {
+    "name": it.name,
+    "type": it.ty,
+    "vector": it.vector,
+    "numbers": list(it.numbers.clone()),
+    "values": match it.numbers.len() {
+        1 => list([format!("{} %{}", it.ty, it.name)]),
+        count => list((0..count).map(|element| format!("{} %{}.{element}", it.ty, it.name))),
+    },
+});
+
+/// Whether llc has an input in the registers that the instruction takes. Of the types that need a temporary, it does
+/// so only for a predicate.
+fn is_direct(input: &Operand) -> bool {
+    input.temporary(false).is_none() || input.ty.bits == 1
+}
 
 /// Some fixed text of an instruction, with the operand that follows it.
 #[derive(Debug)]
@@ -64,6 +95,19 @@ object!(Piece, |it| {
 });
 
 impl Test {
+    fn inputs(&self) -> Vec<Arc<Input>> {
+        let mut inputs: Vec<Arc<Input>> = Vec::new();
+        for parameter in self.form.call.parameters() {
+            let Source::Operand(operand, element @ (None | Some(0))) = &parameter.source else { continue };
+            let vector = (element.is_none() && operand.elements() > 1).then(|| parameter.clone());
+            let ty = if vector.is_some() { operand.llvm() } else { parameter.ty.clone() };
+            let first = inputs.last().map_or(0, |input| input.numbers.end);
+            let input = Input { name: operand.name.clone(), ty, vector, numbers: first..first + operand.elements() };
+            inputs.extend(is_direct(operand).then(|| Arc::new(input)));
+        }
+        inputs
+    }
+
     /// What llc prints after the opcode, without braces around a single register, in which llc is not consistent.
     fn pieces(&self) -> Vec<Arc<Piece>> {
         let signature = &self.instruction.signature;
@@ -74,8 +118,6 @@ impl Test {
         let piece = |text: &str| {
             let (text, name) = text.split_once('<').unwrap_or((text, ""));
             let operand = signature.operands().find(|operand| *operand.name == *name);
-            // Of the types that need a temporary, IR has a register only for a predicate.
-            let is_direct = |input: &Operand| input.temporary(false).is_none() || input.ty.bits == 1;
             let is_parameter = signature.inputs.iter().any(|input| *input.name == *name && is_direct(input));
             Arc::new(Piece { text: text.into(), operand: operand.cloned(), is_parameter })
         };

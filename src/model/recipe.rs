@@ -201,8 +201,9 @@ impl Recipe {
             inputs.push(if rule.takes_arrays() && given.is_pointer() && !ty.is_pointer() {
                 Input { count: element.map_or(1, |_| operand.length), ..plain(Origin::Array, index as i64) }
             } else if element.is_none() {
-                let cast = Cast::between(given, ty, parameter.is_some_and(CType::is_signed))?;
-                Input { cast, allowed: allowed(operand, given), ..plain(Origin::Argument, index as i64) }
+                let is_signed = parameter.is_some_and(CType::is_signed);
+                let (cast, allowed) = (Cast::between(given, ty, is_signed)?, allowed(operand, given, is_signed));
+                Input { cast, allowed, ..plain(Origin::Argument, index as i64) }
             } else {
                 return Err(Diagnostic::new(format!("the IR takes the elements of `{}` one by one", operand.name)));
             });
@@ -250,11 +251,10 @@ fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
 }
 
 /// An immediate that states no values may have any that its parameter can hold.
-fn allowed(operand: &Operand, given: IrType) -> Option<Allowed> {
+fn allowed(operand: &Operand, given: IrType, is_signed: bool) -> Option<Allowed> {
     let any = || {
-        let unused = 64 - given.bits().clamp(1, 64);
-        let max = if operand.ty.signed { i64::MAX >> unused } else { i64::MAX >> unused.saturating_sub(1) };
-        Allowed::Range { min: if operand.ty.signed { -max - 1 } else { 0 }, max, step: 1 }
+        let max = i64::MAX >> (64 - given.bits().clamp(1, 64)).saturating_sub(u32::from(!is_signed));
+        Allowed::Range { min: if is_signed && operand.ty.signed { -max - 1 } else { 0 }, max, step: 1 }
     };
     (operand.role == Role::Immediate).then(|| operand.allowed.clone().unwrap_or_else(any))
 }

@@ -1,4 +1,4 @@
-//! The values in the lowering tables, as templates see them. `docs/compilers.md` describes them.
+//! The values in the lowering tables, as templates see them. `templates/tables/_schema.j2` describes them.
 
 use std::sync::Arc;
 
@@ -78,7 +78,7 @@ fn called(form: &Form) -> Option<Text> {
 }
 
 /// What a call of an intrinsic must have, to become one of its instructions.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Condition {
     overloads: Option<Text>,
     /// The index and value of each constant argument.
@@ -94,10 +94,6 @@ impl Condition {
             _ => None,
         });
         Self { overloads, flags: flags.collect() }
-    }
-
-    pub fn applies(form: &Form) -> bool {
-        Self::of(form) != Self { overloads: None, flags: Vec::new() }
     }
 }
 

@@ -37,18 +37,13 @@ object!(FamilyView, |it| {
 #[derive(Debug)]
 pub struct DatabaseView {
     database: Database,
-    tables: OnceLock<Arc<Tables>>,
     pub families: Vec<Arc<FamilyView>>,
 }
 
 impl DatabaseView {
     pub fn new(database: &Database) -> Arc<Self> {
         let view = |family: &Arc<Family>| Arc::new(FamilyView { family: family.clone(), groups: OnceLock::new() });
-        Arc::new(Self {
-            database: database.clone(),
-            tables: OnceLock::new(),
-            families: database.families.iter().map(view).collect(),
-        })
+        Arc::new(Self { database: database.clone(), families: database.families.iter().map(view).collect() })
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
@@ -104,7 +99,7 @@ object!(DatabaseView, |it| {
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),
     "types": it.database.types,
-    "tables": it.tables.get_or_init(|| Tables::new(&it.database)),
+    "tables": Tables::view(&it.database),
     "architectures": it.database.catalog.architectures,
     "versions": it.database.catalog.versions,
     "target": it.database.selection.architecture,

@@ -5,13 +5,13 @@ use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
 use minijinja::{Value, context};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lowering::{Condition, Convention, enumerator};
 use super::object::{ToValue, list, object};
+use super::remembered::Remembered;
 use crate::model::{
-    Action, Atomic, Builtin, Choice, Database, Instruction, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets,
-    Text,
+    Action, Atomic, Builtin, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
 };
 
 /// The keys that share each value, in the order of their first keys.
@@ -41,20 +41,18 @@ pub struct Tables {
     selecting: Vec<(Text, Arc<Intrinsic>)>,
     conventions: OnceLock<Arms<Arc<Convention>>>,
     memory: OnceLock<Arms<Vec<Arc<Memory>>>>,
-    conditions: OnceLock<Value>,
-    opcodes: OnceLock<Value>,
 }
 
 impl Tables {
-    pub fn new(database: &Database) -> Arc<Self> {
+    pub fn view(database: &Database) -> Value {
         let mut builtins: Vec<_> = database.builtins().cloned().collect();
         builtins.sort_by(|a, b| a.name.cmp(&b.name));
         let mut intrinsics: Vec<_> = database.intrinsics().cloned().collect();
         intrinsics.sort_by(|a, b| a.name.cmp(&b.name));
         let selecting = intrinsics.iter().filter(|it| it.status == Status::Working && !it.uses.is_empty());
         let selecting = selecting.map(|it| (it.enumerator(), it.clone())).collect();
-        let (conventions, memory, conditions, opcodes) = Default::default();
-        Arc::new(Self { builtins, intrinsics, selecting, conventions, memory, conditions, opcodes })
+        let (conventions, memory) = Default::default();
+        Remembered::of(Value::from_object(Self { builtins, intrinsics, selecting, conventions, memory }))
     }
 
     fn working(&self) -> impl Iterator<Item = &Arc<Builtin>> {
@@ -97,32 +95,38 @@ impl Tables {
 
     fn conditions(&self) -> Arms<Vec<Arc<Condition>>> {
         merge(self.selecting.iter().filter_map(|(enumerator, intrinsic)| {
-            let each = || intrinsic.uses.iter().map(|it| Arc::new(Condition::of(&it.form))).collect();
-            intrinsic.uses.iter().any(|it| Condition::applies(&it.form)).then(|| (enumerator.clone(), each()))
+            let each: Vec<_> = intrinsic.uses.iter().map(|it| Condition::of(&it.form)).collect();
+            let is_needed = each.iter().any(|it| *it != Condition::default());
+            is_needed.then(|| (enumerator.clone(), each.into_iter().map(Arc::new).collect()))
         }))
     }
 
-    /// The enumerator and name of each intrinsic that LLVM has, or that a builtin calls.
-    fn enumerators(&self) -> Value {
+    /// Each intrinsic that LLVM has, or that a builtin calls: its enumerator, its name and its instructions. Then the
+    /// cached loads that no intrinsic becomes. An instruction is its name and, where it first comes, its opcode.
+    fn selections(&self) -> Value {
         let declared = self.intrinsics.iter().filter(|it| !matches!(it.status, Status::Retired(_)));
-        let mut by_name: BTreeMap<&Text, Text> = declared.map(|it| (&it.name, it.enumerator())).collect();
+        let mut by_name: BTreeMap<&Text, (Text, &[Arc<Use>])> = BTreeMap::new();
+        for it in declared {
+            by_name.insert(&it.name, (it.enumerator(), if it.status == Status::Working { &it.uses } else { &[] }));
+        }
         for builtin in self.working() {
             let forms = builtin.choices.iter().filter_map(|choice| choice.form.as_ref());
             let called = forms.filter_map(|form| Some((form.intrinsic()?, form.enumerator.as_ref())));
             for (name, stated) in called.chain(builtin.intrinsic.iter().map(|name| (name, None))) {
-                by_name.entry(name).or_insert_with(|| enumerator(name, stated));
+                by_name.entry(name).or_insert_with(|| (enumerator(name, stated), &[]));
             }
         }
-        list(by_name.into_iter().map(|(name, enumerator)| list([enumerator, name.clone()])))
-    }
-
-    /// Each instruction that an intrinsic or a cached load can become.
-    fn opcodes(&self) -> Value {
-        let selected = self.selecting.iter().flat_map(|(_, it)| &it.uses).map(|it| &it.instruction);
-        let mut all: Vec<&Arc<Instruction>> = selected.chain(self.loads().map(|it| &it.instruction)).collect();
-        all.sort_by(|a, b| a.name.cmp(&b.name));
-        all.dedup_by(|a, b| a.name == b.name);
-        list(all)
+        let mut seen = FxHashSet::default();
+        let intrinsics = list(by_name.into_iter().map(|(name, (enumerator, uses))| {
+            let instructions = list(
+                uses.iter()
+                    .map(|it| &it.instruction)
+                    .map(|it| list([Some(&it.name), seen.insert(&it.name).then_some(&it.opcode)])),
+            );
+            list([enumerator.to_value(), name.to_value(), instructions])
+        }));
+        let loads = self.loads().map(|it| &it.instruction).filter(|it| seen.insert(&it.name));
+        context! { intrinsics, others => list(loads.map(|it| list([&it.name, &it.opcode]))) }
     }
 
     /// One cached load for each cache, element width and length. An unsigned one stands for the others.
@@ -192,12 +196,8 @@ object!(Tables, |it| {
     "atomics": show(&it.atomics()),
     "unsupported": show(&it.unsupported()),
     "loads": list(it.loads()),
-    "enumerators": it.enumerators(),
-    "opcodes": it.opcodes.get_or_init(|| it.opcodes()),
-    "selections": list(it.selecting.iter().map(|(enumerator, intrinsic)| {
-        list([enumerator.to_value(), list(intrinsic.uses.iter().map(|it| &it.instruction.name))])
-    })),
-    "conditions": it.conditions.get_or_init(|| show(&it.conditions())),
+    "selections": it.selections(),
+    "conditions": show(&it.conditions()),
     "memory": show(it.memory()),
     "retired": list(it.intrinsics.iter().filter(|it| matches!(it.status, Status::Retired(_)))),
 });

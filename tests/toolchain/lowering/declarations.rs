@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::sync::LazyLock;
 
 use nvgen::model::Level;
 use pretty_assertions::assert_eq;
@@ -12,12 +13,12 @@ use crate::tools::{DATABASE, generated, llvm, llvm_path, run};
 /// The prototype, attributes and features of each name.
 type Declarations = BTreeMap<String, [String; 3]>;
 
-fn ours() -> Declarations {
+static OURS: LazyLock<Declarations> = LazyLock::new(|| {
     let source =
         file("declarations.c", "#define TARGET_BUILTIN(n, p, a, f) #n p a f\n#include \"BuiltinsNVPTX.def\"\n");
     let text = run(llvm("clang").args(["-E", "-P", "-I"]).arg(generated("tables")).arg(source));
     text.lines().filter_map(|line| row(line.split('"').skip(1).step_by(2))).collect()
-}
+});
 
 /// The generated file gives each string in a comment, after its offset.
 fn clangs() -> Declarations {
@@ -57,21 +58,21 @@ pub fn differing() -> BTreeSet<String> {
         let [.., theirs] = &clangs[name];
         ours != theirs && levels.iter().any(|level| admits(ours, level) != admits(theirs, level))
     };
-    ours().into_iter().filter(differs).map(|(name, _)| name).collect()
+    OURS.clone().into_iter().filter(differs).map(|(name, _)| name).collect()
 }
 
 #[test]
 fn names_prototypes_and_attributes_are_clangs() {
     let without_features =
         |all: Declarations| all.into_iter().map(|(name, [a, b, _])| (name, a, b)).collect::<Vec<_>>();
-    assert_eq!(ours().len(), 861);
-    assert_eq!(without_features(ours()), without_features(clangs()));
+    assert_eq!(OURS.len(), 861);
+    assert_eq!(without_features(OURS.clone()), without_features(clangs()));
 }
 
 #[test]
 fn feature_strings_are_clangs_to_the_letter_except_for_deviations() {
     let clangs = clangs();
-    let unlike: Vec<_> = ours().into_iter().filter(|(name, ours)| ours[2] != clangs[name][2]).collect();
+    let unlike: Vec<_> = OURS.clone().into_iter().filter(|(name, ours)| ours[2] != clangs[name][2]).collect();
     println!("{} feature strings differ", unlike.len());
     let unrecorded = unlike.iter().filter(|(name, _)| DATABASE.builtin(name).unwrap().deviation.is_none());
     let unrecorded: Vec<_> =

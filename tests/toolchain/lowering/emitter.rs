@@ -149,6 +149,15 @@ fn a_matrix_load_stays_out_of_a_branch() {
 }
 
 #[test]
+fn a_cached_load_stays_cached_when_its_lanes_are_taken_apart() {
+    let source = "void test_lanes(float *out, const EXT *in) { EXT v = __nvvm_ldg_f4(in); *out = v.x + v.z; }";
+    let source = file("lanes.c", &format!("typedef float EXT __attribute__((ext_vector_type(4)));\n{source}"));
+    let level = level("sm_80", "7.0");
+    assert!(!run(clang(&level).arg("-S").arg(&source)).contains("ld.global.nc"), "Clang has been mended");
+    assert!(through_emitter("lanes", &source, &level).0.contains("ld.global.nc.v4.b32"));
+}
+
+#[test]
 fn a_compare_and_swap_is_relaxed_within_the_gpu() {
     let source = file("swap.c", "int test_swap(int *p) { return __nvvm_atom_cas_gen_i(p, 1, 2); }");
     let (ptx, _) = through_emitter("swap", &source, &level("sm_80", "7.0"));

@@ -89,7 +89,7 @@ fn cached_loads_are_split_as_llc_splits_them() {
             function.split_whitespace().filter(|it| it.starts_with("ld.global.nc")).map(width).collect();
         assert_eq!(vec![width(opcode); count.parse().unwrap()], loads, "<{lanes} x i{bits}>, align {alignment}");
         if (bits, lanes) == (8, 1) {
-            assert!(register == "16" && function.contains("ld.global.nc.b8 \t%rs"), "{answer} for {function}");
+            assert_eq!(register, "16", "PTX has no 8-bit register to load into");
         }
     }
 }

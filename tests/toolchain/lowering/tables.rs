@@ -10,8 +10,9 @@ use super::{cpp, file, probe, program, sources};
 use crate::tools::{DATABASE, generated, run, scratch};
 
 /// Builds the tables in `folder` as a library that has only `core`, and so cannot allocate.
-fn rust_library(folder: &Path, name: &str) -> Command {
-    let source = file(name, &format!("#![no_std]\ninclude!({:?});\n", folder.join("tables.rs")));
+fn rust_library(folder: &Path, out: &Path) -> Command {
+    let source = out.join("library.rs");
+    fs::write(&source, format!("#![no_std]\ninclude!({:?});\n", folder.join("tables.rs"))).unwrap();
     let mut command = Command::new("rustc");
     command.env_remove("RUSTC_BOOTSTRAP").args([
         "--edition=2021",
@@ -19,14 +20,14 @@ fn rust_library(folder: &Path, name: &str) -> Command {
         "--crate-name=tables",
         "-Dwarnings",
     ]);
-    command.arg(&source).arg("--out-dir").arg(folder);
+    command.arg(&source).arg("--out-dir").arg(out);
     command
 }
 
 #[test]
 fn rust_and_cpp_give_the_same_answer_for_every_entry() {
-    let folder = generated("tables");
-    run(&mut rust_library(&folder, "library.rs"));
+    let folder = scratch("tables-library");
+    run(&mut rust_library(&generated("tables"), &folder));
     let source = probe("dump.rs");
     let dump = source.with_extension("");
     run(Command::new("rustc")
@@ -69,7 +70,7 @@ fn the_tables_compile_under_any_selection() {
             .args(selection.split(' '))
             .arg("--out")
             .arg(&folder));
-        run(rust_library(&folder, "selection.rs").arg("--emit=metadata"));
+        run(rust_library(&folder, &folder).arg("--emit=metadata"));
         let text: String = sources(&folder).iter().map(|path| fs::read_to_string(path).unwrap()).collect();
         run(cpp(Command::new("g++"), &folder).arg("-fsyntax-only").arg(file("selection.cpp", &text)));
     }

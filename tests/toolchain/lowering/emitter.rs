@@ -38,23 +38,41 @@ fn through_emitter(name: &str, source: &Path, level: &Level) -> (String, String)
     (run(clang(level).arg("-S").arg(file(&format!("{name}.ll"), &ir))), ir)
 }
 
+/// Numbers the registers in the order in which they first appear.
+fn renumbered(body: &str) -> String {
+    let mut seen = Vec::new();
+    let mut parts = body.split('%');
+    let start = parts.next().unwrap().to_owned();
+    parts.fold(start, |text, part| {
+        let (name, rest) = part.split_at(part.find(|c: char| !c.is_alphanumeric()).unwrap_or(part.len()));
+        let class = name.trim_end_matches(char::is_numeric);
+        if class == name || !["p", "rs", "r", "rd"].contains(&class) {
+            return format!("{text}%{part}");
+        }
+        if !seen.contains(&name) {
+            seen.push(name);
+        }
+        format!("{text}%{class}{}{rest}", seen.iter().position(|it| *it == name).unwrap())
+    })
+}
+
 /// The body of each function `test<builtin>`.
 fn functions(ptx: &str) -> BTreeMap<String, String> {
     let bodies = ptx.split("// -- Begin function test").skip(1).map(|text| {
         let (name, rest) = text.split_once('\n').unwrap();
-        (name.to_owned(), rest.split_once("// -- End function").unwrap().0.to_owned())
+        (name.to_owned(), renumbered(rest.split_once("// -- End function").unwrap().0))
     });
     bodies.collect()
 }
 
-fn compare(targets: &Targets) -> Vec<(String, Outcome)> {
-    let (key, level) = (&targets.key, targets.first(|it| it.clang).unwrap());
+fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
+    let (key, name) = (&targets.key, format!("{}-on-{}", targets.key, level.architecture.name));
     let families: BTreeSet<_> = working().filter(|it| *it.targets == *targets).map(|it| &it.family).collect();
     let include = |family| format!("#include \"{}/clang/{family}.c\"\n", generated("tests").display());
     let source =
-        file(&format!("{key}.c"), &format!("#define {key}\n{}", families.iter().map(include).collect::<String>()));
-    let mut clangs = functions(&run(clang(&level).arg("-S").arg(&source)));
-    let (ptx, ir) = through_emitter(key, &source, &level);
+        file(&format!("{name}.c"), &format!("#define {key}\n{}", families.iter().map(include).collect::<String>()));
+    let mut clangs = functions(&run(clang(level).arg("-S").arg(&source)));
+    let (ptx, ir) = through_emitter(&name, &source, level);
     let outcome = |(name, ours): (String, String)| {
         let retyped = ir.contains(&format!("; retyped {name}\n"));
         (name.clone(), Outcome { clangs: clangs.remove(&name).unwrap(), ours, retyped })
@@ -62,30 +80,42 @@ fn compare(targets: &Targets) -> Vec<(String, Outcome)> {
     functions(&ptx).into_iter().map(outcome).collect()
 }
 
-static OUTCOMES: LazyLock<BTreeMap<String, Outcome>> = LazyLock::new(|| {
+/// Compares the builtins of each set of targets, on the level that `choose` gives for it.
+fn compare_all(choose: impl Fn(&Targets) -> Option<Level>) -> BTreeMap<String, Outcome> {
     let sets: BTreeMap<_, _> = working().map(|it| (&it.targets.key, &*it.targets)).collect();
-    let sets: Vec<_> = sets.into_values().collect();
-    parallel::map(&sets, |targets| compare(targets)).into_iter().flatten().collect()
-});
+    let sets: Vec<_> = sets.into_values().filter_map(|targets| Some((targets, choose(targets)?))).collect();
+    parallel::map(&sets, |(targets, level)| compare(targets, level)).into_iter().flatten().collect()
+}
+
+/// Each builtin on its oldest target.
+static OUTCOMES: LazyLock<BTreeMap<String, Outcome>> =
+    LazyLock::new(|| compare_all(|targets| targets.first(|it| it.clang)));
+
+fn assert_same_except_for_deviations(outcomes: &BTreeMap<String, Outcome>) {
+    let differing: Vec<_> = outcomes.iter().filter(|(_, it)| it.ours != it.clangs || it.retyped).collect();
+    println!("{} of {} builtins give the same PTX", outcomes.len() - differing.len(), outcomes.len());
+    for (name, Outcome { clangs, ours, .. }) in differing {
+        assert!(DATABASE.builtin(name).unwrap().deviation.is_some(), "Clang:\n{clangs}\nthe emitter:\n{ours}");
+    }
+}
 
 #[test]
 fn every_builtin_gives_clangs_ptx_except_for_deviations() {
     assert_eq!(OUTCOMES.len(), 831);
-    let mut same = 0;
-    let mut complaints = String::new();
-    for builtin in working() {
-        let Outcome { clangs, ours, retyped } = &OUTCOMES[&*builtin.name];
-        if ours == clangs && !retyped {
-            same += 1;
-        } else if builtin.deviation.is_none() {
-            complaints += &format!("{}\nClang:\n{clangs}\nthe emitter:\n{ours}\n", builtin.name);
-        }
-    }
-    println!(
-        "{same} builtins give the same PTX, with {} choices in all",
-        working().map(|it| it.choices.len().max(1)).sum::<usize>()
-    );
-    assert!(complaints.is_empty(), "{complaints}");
+    assert_same_except_for_deviations(&OUTCOMES);
+    println!("{} calls in all", working().map(|it| it.choices.len().max(1)).sum::<usize>());
+}
+
+/// On the oldest targets a cached load is a plain one, and an atomic has no scope.
+#[test]
+fn older_builtins_give_clangs_ptx_on_a_newer_target_too() {
+    let newer = level("sm_90a", "8.0");
+    let outcomes = compare_all(|targets| {
+        let mut choices = working().filter(|it| *it.targets == *targets).flat_map(|it| &it.choices);
+        choices.all(|it| it.targets.contains(&newer)).then(|| newer.clone())
+    });
+    assert_same_except_for_deviations(&outcomes);
+    assert!(outcomes["__nvvm_ldg_f4"].ours.contains("ld.global.nc.v4"));
 }
 
 #[test]

@@ -61,13 +61,13 @@ fn rust_and_cpp_give_the_same_answer_for_every_entry() {
 }
 
 #[test]
-fn the_tables_compile_under_any_selection() {
-    // No builtins and no intrinsics; and a target that predates the instructions of some builtins.
-    for selection in ["--family=multimem", "--family=ldg,wmma,control --ptx=6.0"] {
+fn the_tables_compile_under_any_selection_and_with_gcc() {
+    // Everything; no builtins and no intrinsics; and a target that predates the instructions of some builtins.
+    for selection in ["", "--family=multimem", "--family=ldg,wmma,control --ptx=6.0"] {
         let folder = scratch("tables-selection");
         run(Command::new(env!("CARGO_BIN_EXE_nvgen"))
             .arg("tables")
-            .args(selection.split(' '))
+            .args(selection.split_whitespace())
             .arg("--out")
             .arg(&folder));
         run(rust_library(&folder, &folder).arg("--emit=metadata"));

@@ -41,9 +41,9 @@ struct Ring {
 global_asm!(".extern .shared .align 1024 .b8 ring[];");
 
 fn ring() -> *mut Ring {
-    let ring;
-    unsafe { asm!("cvta.shared.u64 {}, ring;", out(reg64) ring, options(pure, nomem, nostack)) };
-    ring
+    let address;
+    unsafe { asm!("mov.u32 {}, ring;", out(reg32) address, options(pure, nomem, nostack)) };
+    nvptx::shared_pointer(address)
 }
 
 unsafe fn stage(step: u32) -> *mut Stage {

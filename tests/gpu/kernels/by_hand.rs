@@ -75,14 +75,10 @@ inline! {
         asm!("red.relaxed.gpu.global.add.u32 [{}], {};", in(reg64) total, in(reg32) value)
     }
 
-    pub fn cvta_to_shared_u64(pointer: *const c_void) -> u64 {
-        let address;
-        let generic = pointer as u64;
-        unsafe { asm!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) generic, options(pure, nomem)) };
-        address
-    }
-
-    fn shared<T>(pointer: *mut T) -> u32 { cvta_to_shared_u64(pointer.cast()) as u32 }
+    /// Only instructions use these pointers, so they stay shared addresses and need no conversion.
+    pub fn shared_pointer<T>(address: u32) -> *mut T { address as usize as *mut T }
+    pub fn cvta_to_shared_u64(pointer: *const c_void) -> u64 { pointer as u64 }
+    fn shared<T>(pointer: *mut T) -> u32 { pointer as u32 }
 
     pub fn cvt_rn_bf16x2_f32(upper: f32, lower: f32) -> Bf16x2 {
         let pair;

@@ -14,8 +14,9 @@ global_asm!(".extern .shared .align 16 .b8 shared[];");
 
 /// The words in shared memory, and the barrier after them.
 unsafe fn shared() -> (*mut u32, *mut u64) {
-    let words: *mut u32;
-    asm!("cvta.shared.u64 {}, shared;", out(reg64) words, options(pure, nomem, nostack));
+    let address;
+    asm!("mov.u32 {}, shared;", out(reg32) address, options(pure, nomem, nostack));
+    let words: *mut u32 = nvptx::shared_pointer(address);
     (words, words.add(WORDS).cast())
 }
 

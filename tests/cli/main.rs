@@ -3,6 +3,7 @@
 mod bad_input;
 mod diff;
 mod extending;
+mod fresh;
 mod limits;
 mod list;
 mod properties;

@@ -3,12 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use nvgen::Generator;
 
 use crate::tools::{checkout, cuda, llvm, run, rust_sysroot, rustc, scratch};
 
 const GPU: &str = "nvptx64-nvidia-cuda";
+
+/// Held by the test that is using the target folder.
+static TURN: Mutex<()> = Mutex::new(());
 
 /// These tests share it, so that dependencies compile once.
 fn target_folder() -> PathBuf {
@@ -30,6 +34,7 @@ fn assemble(ptx: &Path) -> String {
 
 #[test]
 fn a_kernel_builds_from_a_build_script() {
+    let _turn = TURN.lock();
     let ptx = scratch("build-rs-kernel").join("kernel.ptx");
     let flags = format!("--sysroot\x1f{}\x1f-Ctarget-cpu=sm_80", rust_sysroot().display());
     let mut build = cargo(&format!("rustc --locked -p build-rs-kernel --target {GPU} -- -O -Cdebug-assertions=off"));
@@ -48,12 +53,16 @@ fn a_kernel_builds_from_a_build_script() {
 
 #[test]
 fn a_host_tool_builds_on_the_tables() {
+    let _turn = TURN.lock();
     let printed = run(&mut cargo("run --locked -p build-rs-tables --example lower -- __nvvm_redux_sync_umax sm_80"));
     assert_eq!(printed, "__nvvm_redux_sync_umax -> llvm.nvvm.redux.sync.umax -> redux.sync.max.u32\n");
 }
 
 /// Installs from `source`, and compares what that binary writes in an empty folder with what the library renders.
 fn check_install(folder: &Path, source: &[&str]) {
+    let _turn = TURN.lock();
+    // Cargo would take nvgen from another place for the same package, and reuse its build.
+    run(&mut cargo("clean -p nvgen"));
     run(cargo("install --debug --locked --root").arg(folder).args(source));
     let empty = folder.join("empty");
     fs::create_dir(&empty).unwrap();
@@ -66,13 +75,13 @@ fn check_install(folder: &Path, source: &[&str]) {
 
 #[test]
 fn the_packaged_crate_installs() {
-    // Outside the checkout, or Cargo would take the crate for a part of this workspace.
-    let folder = tempfile::tempdir().unwrap();
+    // Below any other name, Cargo would take the crate for a part of this workspace.
+    let folder = scratch("install-crate/target/package");
     run(&mut cargo("package --locked --no-verify --allow-dirty -p nvgen"));
     let name = concat!("nvgen-", env!("CARGO_PKG_VERSION"));
     let archive = target_folder().join(format!("package/{name}.crate"));
     run(Command::new("tar").arg("-xmf").arg(archive).current_dir(&folder));
-    check_install(folder.path(), &["--path", folder.path().join(name).to_str().unwrap()]);
+    check_install(&folder, &["--path", folder.join(name).to_str().unwrap()]);
 }
 
 #[test]
@@ -112,7 +121,8 @@ fn an_own_table_compiles_and_its_prose_stays_text() {
 
     let call = "unsigned f(unsigned a) { ptx_pmevent(1); return ptx_vabsdiff4_u32_u32_u32_add(a, 1, 2); }";
     fs::write(folder.join("use.c"), format!("#include \"headers/nvptx.h\"\n{call}\n")).unwrap();
-    let flags = "-march=sm_80 -ffreestanding -std=c11 -Wall -Wextra -Werror -O2 -S use.c -o use.ptx";
+    let flags =
+        "-march=sm_80 --cuda-feature=+ptx70 -ffreestanding -std=c11 -Wall -Wextra -Werror -O2 -S use.c -o use.ptx";
     run(llvm("clang").current_dir(&folder).arg(format!("--target={GPU}")).args(flags.split(' ')));
     assert!(assemble(&folder.join("use.ptx")).contains("vabsdiff4.u32.u32.u32.add"));
     let flags = "--crate-type=rlib --emit=metadata -Dwarnings --cfg=feature=\"video\" rust/src/lib.rs";

@@ -1,24 +1,26 @@
 //! Checks that Clang has each builtin, with our prototype, and turns it into its instruction.
 
-use minijinja::{Value, context};
+use std::sync::Arc;
 
-use super::batch::{batches, bisect};
-use super::prototype::Prototype;
+use minijinja::context;
+
+use super::batch::batches;
 use super::report::{Finding, Outcome};
-use super::tool::{Tool, gist};
-use super::trace::{self, Function};
+use super::tool::Tool;
+use super::trace::Function;
 use super::{Context, Job};
 use crate::Diagnostic;
-use crate::model::{Builtin, Choice, Level, Rule, Status};
+use crate::model::{Builtin, Choice, Level, Status};
+use crate::render::object::ToValue as _;
 
 /// A builtin with one of its choices, if it has any.
-type Case<'a> = (&'a Builtin, Option<&'a Choice>);
+type Case<'a> = (&'a Arc<Builtin>, Option<&'a Arc<Choice>>);
 
 pub fn jobs<'a>(context: &'a Context, clang: &'a Tool) -> Vec<Job<'a>> {
     let mut cases: Vec<Case> = Vec::new();
     for builtin in context.database.builtins().filter(|builtin| builtin.status == Status::Working) {
-        cases.extend(builtin.choices.iter().map(|choice| (&**builtin, Some(&**choice))));
-        cases.extend(builtin.choices.is_empty().then_some((&**builtin, None)));
+        cases.extend(builtin.choices.iter().map(|choice| (builtin, Some(choice))));
+        cases.extend(builtin.choices.is_empty().then_some((builtin, None)));
     }
     let job = |(level, cases): (Option<Level>, Vec<Case<'a>>)| -> Job<'a> {
         Box::new(move || {
@@ -26,11 +28,9 @@ pub fn jobs<'a>(context: &'a Context, clang: &'a Tool) -> Vec<Job<'a>> {
                 Some(level) => check(context, clang, level, &cases)?,
                 None => vec![Outcome::Unconfirmed("Clang has no architecture for the builtin".into()); cases.len()],
             };
-            let finding = |(&(Builtin { family, name, location, .. }, _), outcome): (&Case, _)| Finding {
-                family: family.clone(),
-                name: name.clone(),
-                location: location.clone(),
-                outcome,
+            let finding = |(&(builtin, _), outcome): (&Case, _)| {
+                let Builtin { family, name, location, .. } = &**builtin;
+                Finding { family: family.clone(), name: name.clone(), location: location.clone(), outcome }
             };
             Ok(cases.iter().zip(outcomes).map(finding).collect())
         })
@@ -54,16 +54,11 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
         level.architecture.name, level.ptx.0
     );
     let flags: Vec<_> = flags.split(' ').collect();
-    let texts: Vec<_> =
-        cases.iter().enumerate().map(|(index, &case)| source(context, index, case)).collect::<Result<_, _>>()?;
-    let functions = bisect(&texts, &|texts| {
-        let Some(module) = texts.iter().map(Option::as_deref).collect::<Option<String>>() else {
-            return Ok(Err("its prototype cannot be read".into()));
-        };
-        let output = clang.compile(&flags, &module)?.map_err(|messages| gist(&messages));
-        let functions = output.map(|ptx| trace::functions(&String::from_utf8_lossy(&ptx)));
-        Ok(functions.and_then(|it| if it.len() == texts.len() { Ok(it) } else { Err("it gives no function".into()) }))
-    })?;
+    let render = |(index, (builtin, choice)): (usize, &Case)| {
+        context.render("function.c", context! { index, builtin => builtin.to_value(), choice => choice.to_value() })
+    };
+    let texts: Vec<String> = cases.iter().enumerate().map(render).collect::<Result<_, _>>()?;
+    let functions = clang.functions(&flags, &texts)?;
     let outcome = |(&(builtin, choice), function): (&Case, Result<Function, String>)| match function
         .map(|function| choice.map_or(Ok(Outcome::Compiled), |choice| compare(&function, choice)))
     {
@@ -74,24 +69,6 @@ fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Resu
         Ok(Err(message)) | Err(message) => Outcome::Failed(format!("Clang on {level}: {message}")),
     };
     Ok(cases.iter().zip(functions).map(outcome).collect())
-}
-
-/// A function that makes the call, unless the prototype cannot be read.
-fn source(context: &Context, index: usize, (builtin, choice): Case) -> Result<Option<String>, Diagnostic> {
-    let Some(Prototype { result, parameters, is_variadic }) = Prototype::parse(&builtin.prototype) else {
-        return Ok(None);
-    };
-    let mut key = choice.into_iter().flat_map(|choice| &choice.key).copied();
-    let count = if builtin.rule == Rule::ByArgumentCount { key.next().unwrap_or_default() } else { 0 };
-    let immediates = choice.into_iter().flat_map(|choice| choice.instruction.signature.immediates());
-    let mut constants = key.chain(immediates.map(|immediate| immediate.sample()));
-    let parameters = parameters.iter().map(|parameter| {
-        let constant = parameter.is_constant.then(|| constants.next().unwrap_or_default());
-        context! { type => &*parameter.ty, constant }
-    });
-    let parameters: Value = parameters.collect();
-    let variables = context! { index, name => builtin.name.clone(), result, parameters, is_variadic, count, call => choice.is_some() };
-    context.render("function.c", variables).map(Some)
 }
 
 fn compare(function: &Function, Choice { instruction, form, .. }: &Choice) -> Result<Outcome, String> {

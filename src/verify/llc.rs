@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use minijinja::{Value, context};
+use minijinja::context;
 
-use super::batch::{batches, bisect};
+use super::batch::batches;
 use super::boundary::Boundary;
 use super::ptxas::{Assemblers, Probe};
 use super::report::{Finding, Outcome};
-use super::tool::{Tool, gist};
-use super::trace::{self, Binding, Function, Origin, Place, normal_form};
+use super::tool::Tool;
+use super::trace::{Binding, Function, Origin, Place, normal_form};
 use super::{Context, Job};
 use crate::Diagnostic;
 use crate::model::{Argument, Form, Instruction, Level, Role, Source, Status, Use};
+use crate::render::object::{ToValue as _, list};
 
 pub fn jobs<'a>(context: &'a Context, llc: &'a Tool, assemblers: Option<&'a Assemblers>) -> Vec<Job<'a>> {
     let database = &context.database;
@@ -82,17 +83,11 @@ impl Llc<'_> {
         let (cpu, features) = (format!("-mcpu={}", architecture.name), format!("-mattr=+ptx{}", ptx.0));
         let flags = [&["-mtriple=nvptx64-nvidia-cuda", &cpu, &features], flags].concat();
         let render = |(index, Use { form, .. }): (usize, &Use)| {
-            let parameters: Value = form.call.parameters().map(|it| Value::from_dyn_object(it.clone())).collect();
-            let form = Value::from_dyn_object(form.clone());
-            self.context.render("function.ll", context! { index, form, parameters })
+            let parameters = list(form.call.parameters());
+            self.context.render("function.ll", context! { index, form => form.to_value(), parameters })
         };
         let texts: Vec<String> = cases.iter().enumerate().map(render).collect::<Result<_, _>>()?;
-        bisect(&texts, &|texts| {
-            let output = self.tool.compile(&flags, &texts.concat())?.map_err(|messages| gist(&messages));
-            let functions = output.map(|ptx| trace::functions(&String::from_utf8_lossy(&ptx)));
-            Ok(functions
-                .and_then(|it| if it.len() == texts.len() { Ok(it) } else { Err("it gives no function".into()) }))
-        })
+        self.tool.functions(&flags, &texts)
     }
 
     /// A form's `prints` must be the same instruction as the opcode, or it could hide a mistake.

@@ -5,7 +5,6 @@ mod boundary;
 mod clang;
 mod llc;
 mod opcode;
-pub mod prototype;
 mod ptx;
 mod ptxas;
 mod report;

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
+use super::batch::bisect;
+use super::ptx::{self, Function};
 use crate::Diagnostic;
 
 pub struct Tool(PathBuf);
@@ -24,6 +26,17 @@ impl Tool {
     pub fn ask(&self, flag: &str) -> Result<String, Diagnostic> {
         let output = Command::new(&self.0).arg(flag).output().map_err(|it| Diagnostic::io("run", &self.0, &it))?;
         Ok(String::from_utf8_lossy(&output.stdout).into())
+    }
+
+    /// Compiles texts that each define one function. Gives its PTX, or else why the tool fails on that text.
+    pub fn functions(&self, flags: &[&str], texts: &[String]) -> Result<Vec<Result<Function, String>>, Diagnostic> {
+        bisect(texts, &|texts| {
+            Ok(match self.compile(flags, &texts.concat())?.map(|it| ptx::functions(&String::from_utf8_lossy(&it))) {
+                Ok(functions) if functions.len() == texts.len() => Ok(functions),
+                Ok(_) => Err("it gives no function".into()),
+                Err(messages) => Err(gist(&messages)),
+            })
+        })
     }
 
     pub fn compile(&self, flags: &[&str], source: &str) -> Result<Output, Diagnostic> {

@@ -2,19 +2,20 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
 
 use nvgen::model::{Intrinsic, Status};
 use nvgen::parallel;
-use nvgen::verify::prototype::Prototype;
 
-use crate::tools::{DATABASE, attempt, cuda, llvm, run, scratch};
+use crate::tools::{DATABASE, attempt, checkout, cuda, llvm, run, scratch};
 
 /// A target that has all that the unsupported names would need.
 const ARCHITECTURE: &str = "sm_100a";
 const VERSION: &str = "+ptx90";
 
 /// The messages of the first tool that fails, from `compiler` to ptxas.
-fn failure(compiler: &mut std::process::Command, source: &Path, text: &str) -> Option<String> {
+fn failure(compiler: &mut Command, source: &Path, text: &str) -> Option<String> {
     let ptx = source.with_extension("ptx");
     fs::write(source, text).unwrap();
     let failed = |(succeeded, _, messages): (bool, String, String)| (!succeeded).then_some(messages);
@@ -50,24 +51,15 @@ fn unsupported_intrinsics_fail() {
 }
 
 fn builtin_fails(folder: &Path, name: &str) -> Option<String> {
-    let prototype = Prototype::parse(&DATABASE.builtin(name).unwrap().prototype).unwrap();
-    let arguments: Vec<_> = (0..prototype.parameters.len()).map(|index| format!("p{index}")).collect();
-    let parameters: Vec<_> =
-        prototype.parameters.iter().zip(&arguments).map(|(it, name)| format!("{} {name}", it.ty)).collect();
-    let text =
-        format!("{} probe({}) {{ return {name}({}); }}", prototype.result, parameters.join(", "), arguments.join(", "));
+    static CALLS: LazyLock<String> = LazyLock::new(|| {
+        run(Command::new(env!("CARGO_BIN_EXE_nvgen"))
+            .arg("render")
+            .arg(checkout("tests/toolchain/fixtures/builtins.c.j2")))
+    });
     let mut clang = llvm("clang");
-    clang.args([
-        "-cc1",
-        "-triple",
-        "nvptx64-nvidia-cuda",
-        "-S",
-        "-target-cpu",
-        ARCHITECTURE,
-        "-target-feature",
-        VERSION,
-    ]);
-    failure(&mut clang, &folder.join(format!("{name}.c")), &text)
+    clang.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-S", &format!("-DTRY{name}")]);
+    clang.args(["-target-cpu", ARCHITECTURE, "-target-feature", VERSION]);
+    failure(&mut clang, &folder.join(format!("{name}.c")), &CALLS)
 }
 
 #[test]

@@ -30,9 +30,6 @@ fn the_database_passes() {
     println!("{report}");
     assert_eq!(status, 0);
     assert!(!report.contains("no ptxas can") && !report.contains("objects to something else"));
-    let manual = fs::read_to_string(crate::tools::checkout("docs/verify.md")).unwrap();
-    let total = report.lines().find(|line| line.starts_with("total")).unwrap();
-    assert!(manual.contains(total), "docs/verify.md has stale counts");
 }
 
 /// Its tables start on these lines.

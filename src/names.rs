@@ -1,5 +1,9 @@
 //! What may stand in a name or an opcode. These reach generated code unquoted, so nothing else gets through.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::error::{Diagnostic, Result};
 use crate::model::Text;
 
@@ -12,9 +16,10 @@ const RESERVED: &str = "abstract alignas alignof and as asm async auto await bec
     typename typeof union unsafe unsigned unsized use using virtual void volatile where while xor yield";
 
 /// What wrappers call or declare themselves, and what GNU C defines as a macro.
-const WRAPPERS_OWN: [&str; 10] = [
+const WRAPPERS_OWN: &[&str] = &[
     "assert_unchecked",
     "converge",
+    "off_gpu",
     "in_const",
     "in_global",
     "in_local",
@@ -25,15 +30,14 @@ const WRAPPERS_OWN: [&str; 10] = [
     "zeroed",
 ];
 
-/// The longest of [`RESERVED`].
-const LONGEST_RESERVED: usize = 9;
+static KEYWORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| RESERVED.split(' ').collect());
 
 /// A lower-case name for an instruction, an operand or a family.
 pub fn identifier(what: &str, name: &str) -> Result<Text, Diagnostic> {
     let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
     let problem = if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.bytes().all(is_allowed) {
         "use lower-case letters, digits and `_`, with a letter first"
-    } else if name.len() <= LONGEST_RESERVED && RESERVED.split(' ').any(|word| word == name) {
+    } else if KEYWORDS.contains(name) {
         "it is a keyword in C, C++ or Rust"
     } else if WRAPPERS_OWN.contains(&name) {
         "the wrappers use it"
@@ -80,17 +84,11 @@ pub fn opcode(text: &str) -> Result<Text, Diagnostic> {
 
 /// The name that follows from an opcode: lower case, with `.` and `::` as `_`.
 pub fn of_opcode(opcode: &str, suffix: Option<&str>) -> String {
-    let mut name = Vec::with_capacity(opcode.len() + 16);
-    let mut previous = 0;
-    for byte in opcode.bytes() {
-        match byte {
-            b':' if previous == b':' => {}
-            b':' | b'.' => name.push(b'_'),
-            _ => name.push(byte.to_ascii_lowercase()),
-        }
-        previous = byte;
+    let mut name = opcode.replace('.', "_");
+    name.make_ascii_lowercase();
+    if name.contains(':') {
+        name = name.replace("::", "_");
     }
-    let name = String::from_utf8(name).expect("only ASCII was changed");
     suffix.into_iter().fold(name, |name, suffix| name + "_" + suffix)
 }
 

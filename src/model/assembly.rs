@@ -26,6 +26,8 @@ keywords! {
 /// One numbered operand of an inline assembly statement.
 #[derive(Debug)]
 pub struct Slot {
+    /// Its place among the statement's slots.
+    pub number: usize,
     /// What it is a part of.
     pub operand: Arc<Operand>,
     /// Which element, if the operand has several.
@@ -59,15 +61,15 @@ impl Assembly {
         let (mut before, mut after) = (String::new(), String::new());
         for (operand, direction) in in_statement_order(signature) {
             if long == Some(operand) {
-                run = Some(slot(operand, direction, None, None));
+                run = Some(slot(0, operand, direction, None, None));
                 spellings.push((operand, "{<run>}".to_owned()));
                 continue;
             }
             let mut elements = Vec::new();
             for element in 0..operand.elements() {
                 let element = (operand.elements() > 1).then_some(element);
-                let parts = parts(operand, direction, element);
-                let numbers: Vec<_> = (slots.len()..).zip(&parts).map(|(number, _)| format!("<{number}>")).collect();
+                let parts = parts(slots.len(), operand, direction, element);
+                let numbers: Vec<_> = parts.iter().map(|part| format!("<{}>", part.number)).collect();
                 slots.extend(parts);
                 let Some(temporary) = operand.temporary(direction == Direction::Out) else {
                     elements.push(numbers.join(", "));
@@ -125,20 +127,27 @@ fn in_statement_order(signature: &Signature) -> Vec<(&Arc<Operand>, Direction)> 
 }
 
 /// The slots of one element: one for each field of its type.
-fn parts(operand: &Arc<Operand>, direction: Direction, element: Option<usize>) -> Vec<Arc<Slot>> {
+fn parts(first: usize, operand: &Arc<Operand>, direction: Direction, element: Option<usize>) -> Vec<Arc<Slot>> {
     match &operand.ty.fields[..] {
-        fields @ [_, ..] if operand.pointer().is_none() => {
-            fields.iter().map(|field| slot(operand, direction, element, Some(field.clone()))).collect()
-        }
-        _ => vec![slot(operand, direction, element, None)],
+        fields @ [_, ..] if operand.pointer().is_none() => (first..)
+            .zip(fields)
+            .map(|(number, field)| slot(number, operand, direction, element, Some(field.clone())))
+            .collect(),
+        _ => vec![slot(first, operand, direction, element, None)],
     }
 }
 
-fn slot(operand: &Arc<Operand>, direction: Direction, element: Option<usize>, field: Option<Text>) -> Arc<Slot> {
+fn slot(
+    number: usize,
+    operand: &Arc<Operand>,
+    direction: Direction,
+    element: Option<usize>,
+    field: Option<Text>,
+) -> Arc<Slot> {
     let register = match operand.pointer() {
         Some(_) if direction == Direction::Out => Register::Address,
         Some(pointer) => pointer.space.register,
         None => operand.ty.register,
     };
-    Arc::new(Slot { operand: operand.clone(), element, field, direction, register })
+    Arc::new(Slot { number, operand: operand.clone(), element, field, direction, register })
 }

@@ -216,8 +216,12 @@ pub struct Intrinsic {
 impl Intrinsic {
     /// Its name in LLVM's `Intrinsic::` enum: `nvvm_add_rn_f`.
     pub fn enumerator(&self) -> Text {
-        let stated = self.uses.first().and_then(|it| it.form.enumerator.clone());
-        stated.unwrap_or_else(|| self.name.trim_start_matches("llvm.").replace('.', "_").into())
+        Self::enumerator_of(&self.name, self.uses.first().and_then(|it| it.form.enumerator.as_ref()))
+    }
+
+    /// The enumerator of the intrinsic with this dotted name, which may be a generic one.
+    pub(crate) fn enumerator_of(name: &str, stated: Option<&Text>) -> Text {
+        stated.cloned().unwrap_or_else(|| name.trim_start_matches("llvm.").replace('.', "_").into())
     }
 
     /// How and why we describe it otherwise than LLVM does.

@@ -95,7 +95,7 @@ pub struct Pointer {
 }
 
 /// A set of integers.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Allowed {
     /// Every `step`th value from `min` to `max`, both included.
     Range {

@@ -6,8 +6,8 @@ use minijinja::{Value, context};
 
 use super::object::{ToValue, list, object};
 use crate::model::{
-    Allowed, Architecture, Argument, Assembly, Builtin, Call, Choice, Effect, Form, Instruction, Intrinsic, Level,
-    Operand, Operation, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use, Version,
+    Allowed, Architecture, Argument, Assembly, Builtin, Call, Choice, Direction, Effect, Form, Instruction, Intrinsic,
+    Level, Operand, Operation, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use, Version,
 };
 
 /// Up to this many allowed values are listed one by one.
@@ -35,6 +35,7 @@ object!(Instruction, |it| {
 object!(Signature, |it| {
     "outputs": it.outputs,
     "inputs": it.inputs,
+    "ranged": list(it.outputs.iter().filter(|output| output.allowed.is_some())),
     "immediates": list(it.immediates()),
     "accessed": list(it.accessed()),
     "syntax": it.syntax,
@@ -43,6 +44,7 @@ object!(Signature, |it| {
     "pure": it.effects.is_pure(),
     "clobbers_memory": it.effects.clobbers_memory(),
     "changes_memory": it.effects.changes_memory(),
+    "diverges": it.effects.has(Effect::Diverges),
     "collective": it.effects.collective().map(Effect::as_str),
     "safe": it.is_safe(),
     "safety": it.safety,
@@ -109,6 +111,9 @@ object!(Assembly, |it| {
     "text": it.text,
     "run": it.run,
     "slots": it.slots,
+    "written": list(it.slots.iter().filter(|slot| slot.direction <= Direction::InOut)),
+    "read": list(it.slots.iter().filter(|slot| slot.direction > Direction::InOut)),
+    "widened": list(it.slots.iter().filter(|slot| slot.direction <= Direction::InOut && kind(slot) == "narrow")),
 });
 
 object!(Slot, |it| {
@@ -117,8 +122,27 @@ object!(Slot, |it| {
     "field": it.field,
     "direction": it.direction.as_str(),
     "register": it.register.as_str(),
-    "narrow": it.operand.pointer().is_none() && is_narrow(&it.operand.ty),
+    "number": it.number,
+    "name": it.operand.name,
+    "path": path(it, ""),
+    "path_in_struct": path(it, ".v"),
+    "kind": kind(it),
 });
+
+/// What follows an operand's name to reach a slot's part of it, if its elements lie in `array`.
+fn path(slot: &Slot, array: &str) -> String {
+    let element = slot.element.map(|element| format!("{array}[{element}]")).unwrap_or_default();
+    slot.field.iter().fold(element, |path, field| path + "." + field)
+}
+
+fn kind(slot: &Slot) -> &'static str {
+    match slot.operand.role {
+        Role::Immediate => "immediate",
+        Role::Pointer(_) => "address",
+        _ if is_narrow(&slot.operand.ty) => "narrow",
+        _ => "plain",
+    }
+}
 
 object!(Targets, |it| {
     "key": it.key,

@@ -46,14 +46,18 @@ fn markdown(text: &str) -> String {
             escaped.extend(["`", part, "`"]);
             continue;
         }
-        for c in if index % 2 == 1 { "``" } else { part }.chars() {
-            if "\\`*_[]<>#|~&".contains(c) {
-                escaped.push('\\');
-            }
-            escaped.push(c);
+        let mut rest = if index % 2 == 1 { "``" } else { part };
+        while let Some(at) = rest.bytes().position(is_markup) {
+            escaped.extend([&rest[..at], "\\", &rest[at..=at]]);
+            rest = &rest[at + 1..];
         }
+        escaped += rest;
     }
     escaped
+}
+
+fn is_markup(byte: u8) -> bool {
+    matches!(byte, b'\\' | b'`' | b'*' | b'_' | b'[' | b']' | b'<' | b'>' | b'#' | b'|' | b'~' | b'&')
 }
 
 /// A string literal that C, C++ and Rust read alike.

@@ -6,8 +6,8 @@ use minijinja::{Value, context};
 
 use super::object::{ToValue, list, object};
 use crate::model::{
-    Access, Atomic, Builtin, CType, Cast, Effect, Effects, Form, Input, IrType, Memory, Operation, Prototype, Recipe,
-    Rule, Scalar, Source, Text,
+    Access, Atomic, Builtin, CType, Cast, Effect, Effects, Form, Input, Intrinsic, IrType, Memory, Operation,
+    Prototype, Recipe, Rule, Scalar, Source, Text,
 };
 
 /// All of a builtin's lowering but the names of its intrinsics. Many builtins have equal ones.
@@ -43,7 +43,12 @@ impl Convention {
             list([key, need.to_value(), intrinsic.to_value(), recipe.unwrap_or_default().to_value()])
         };
         if let Some(name) = &builtin.intrinsic {
-            return list([row(Vec::<i64>::new().to_value(), &builtin.targets.key, Some(enumerator(name, None)), None)]);
+            return list([row(
+                Vec::<i64>::new().to_value(),
+                &builtin.targets.key,
+                Some(Intrinsic::enumerator_of(name, None)),
+                None,
+            )]);
         }
         let recipes = recipes(builtin);
         list(builtin.choices.iter().map(|choice| {
@@ -68,13 +73,8 @@ fn recipes(builtin: &Builtin) -> Vec<Arc<Recipe>> {
     recipes
 }
 
-/// An intrinsic's name in LLVM's enum.
-pub fn enumerator(name: &str, stated: Option<&Text>) -> Text {
-    stated.cloned().unwrap_or_else(|| name.trim_start_matches("llvm.").replace('.', "_").into())
-}
-
 fn called(form: &Form) -> Option<Text> {
-    Some(enumerator(form.intrinsic()?, form.enumerator.as_ref()))
+    Some(Intrinsic::enumerator_of(form.intrinsic()?, form.enumerator.as_ref()))
 }
 
 /// What a call of an intrinsic must have, to become one of its instructions.

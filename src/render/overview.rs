@@ -1,12 +1,16 @@
 //! What templates see of whole families and of the database: lists that no single entry could give.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
+
+use minijinja::{Value, context};
+use rustc_hash::FxHashMap;
 
 use super::group::Group;
 use super::object::{list, object};
 use super::tables::Tables;
-use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Targets};
+use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
 
 #[derive(Debug)]
 pub struct FamilyView {
@@ -24,11 +28,28 @@ impl FamilyView {
     }
 }
 
+fn counts(family: &Family) -> Value {
+    let Family { instructions, intrinsics, builtins, .. } = family;
+    let by_status = |statuses: Vec<&Status>| {
+        let count = |word| statuses.iter().filter(|status| status.as_str() == word).count();
+        context! { working => count("working"), unsupported => count("unsupported"), retired => count("retired") }
+    };
+    context! {
+        instructions => instructions.len(),
+        wrapped => instructions.iter().filter(|it| it.no_wrapper.is_none()).count(),
+        with_forms => instructions.iter().filter(|it| !it.forms.is_empty()).count(),
+        intrinsics => by_status(intrinsics.iter().map(|it| &it.status).collect()),
+        builtins => by_status(builtins.iter().map(|it| &it.status).collect()),
+    }
+}
+
 object!(FamilyView, |it| {
     "name": it.family.name,
     "doc": it.family.doc,
     "instructions": it.family.instructions,
     "groups": it.groups(),
+    "unwrapped": list(it.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
+    "counts": counts(&it.family),
     "intrinsics": it.family.intrinsics,
     "builtins": it.family.builtins,
     "ir_modules": super::ir_tests::modules(&it.family),
@@ -80,17 +101,17 @@ impl DatabaseView {
     /// One immediate for each type and set of allowed values.
     fn ranges(&self) -> impl Iterator<Item = &Arc<Operand>> {
         let limited = self.operands().filter(|operand| operand.role == Role::Immediate && operand.allowed.is_some());
-        distinct(limited, |it| (&it.ty.name, it.allowed.as_ref().map(ToString::to_string)))
+        distinct(limited, |it| (&it.ty.name, it.allowed.clone()))
     }
 }
 
 /// One item for each key, in the order of the keys.
-fn distinct<T, K: Ord>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
-    let mut by_key = BTreeMap::new();
+pub fn distinct<T, K: Ord + Hash>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
+    let mut by_key = FxHashMap::default();
     for item in items {
         by_key.entry(key(&item)).or_insert(item);
     }
-    by_key.into_values()
+    BTreeMap::from_iter(by_key).into_values()
 }
 
 object!(DatabaseView, |it| {

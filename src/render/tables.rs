@@ -7,8 +7,9 @@ use std::sync::{Arc, OnceLock};
 use minijinja::{Value, context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lowering::{Condition, Convention, enumerator};
+use super::lowering::{Condition, Convention};
 use super::object::{ToValue, list, object};
+use super::overview::distinct;
 use super::remembered::Remembered;
 use crate::model::{
     Action, Atomic, Builtin, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
@@ -113,7 +114,7 @@ impl Tables {
             let forms = builtin.choices.iter().filter_map(|choice| choice.form.as_ref());
             let called = forms.filter_map(|form| Some((form.intrinsic()?, form.enumerator.as_ref())));
             for (name, stated) in called.chain(builtin.intrinsic.iter().map(|name| (name, None))) {
-                by_name.entry(name).or_insert_with(|| (enumerator(name, stated), &[]));
+                by_name.entry(name).or_insert_with(|| (Intrinsic::enumerator_of(name, stated), &[]));
             }
         }
         let mut seen = FxHashSet::default();
@@ -155,14 +156,9 @@ impl Tables {
 
     fn needs(&self) -> Value {
         let of_choices = self.working().flat_map(|it| &it.choices).map(|choice| &choice.targets);
-        let needs = distinct(self.working().map(|it| &it.targets).chain(of_choices));
+        let needs = distinct(self.working().map(|it| &it.targets).chain(of_choices), |it| &it.key);
         list(needs.map(|targets| context! { targets => targets.to_value(), spans => spans(targets) }))
     }
-}
-
-fn distinct<'a>(sets: impl Iterator<Item = &'a Arc<Targets>>) -> impl Iterator<Item = &'a Arc<Targets>> {
-    let by_key: BTreeMap<_, _> = sets.map(|targets| (&targets.key, targets)).collect();
-    by_key.into_values()
 }
 
 /// For each PTX version among the floors, the architectures that provide one with that version.
@@ -188,7 +184,7 @@ fn spans(targets: &Targets) -> Value {
 
 object!(Tables, |it| {
     "builtins": it.builtins,
-    "declared": list(distinct(it.builtins.iter().map(|builtin| &builtin.declared)).map(declared)),
+    "declared": list(distinct(it.builtins.iter().map(|builtin| &builtin.declared), |it| &it.key).map(declared)),
     "needs": it.needs(),
     "types": list(it.types()),
     "conventions": show(it.conventions()),

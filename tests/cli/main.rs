@@ -2,14 +2,19 @@
 
 mod bad_input;
 mod diff;
+mod docs;
 mod extending;
 mod fresh;
 mod limits;
 mod list;
+mod opcodes;
 mod properties;
+mod recipes;
 mod sandbox;
 mod schema;
 mod selection;
 mod show;
+#[path = "../common/snippets.rs"]
+mod snippets;
 mod stability;
 mod write;

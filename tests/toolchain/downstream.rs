@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use nvgen::Generator;
 
+use crate::snippets::snippets;
 use crate::tools::{checkout, cuda, llvm, run, rust_sysroot, rustc, scratch};
 
 const GPU: &str = "nvptx64-nvidia-cuda";
@@ -127,4 +128,19 @@ fn an_own_table_compiles_and_its_prose_stays_text() {
     assert!(assemble(&folder.join("use.ptx")).contains("vabsdiff4.u32.u32.u32.add"));
     let flags = "--crate-type=rlib --emit=metadata -Dwarnings --cfg=feature=\"video\" rust/src/lib.rs";
     run(rustc("sm_80").current_dir(&folder).args(flags.split(' ')));
+}
+
+#[test]
+fn the_page_on_build_scripts_builds() {
+    let folder = tempfile::tempdir().unwrap();
+    let [script, library, queries] = &snippets("docs/build-rs.md", "rust")[..] else { panic!("the page has changed") };
+    let dependency = snippets("docs/build-rs.md", "toml")[0].replace("../nvgen", env!("CARGO_MANIFEST_DIR"));
+    let script = script.replace("{\n", &format!("{{\n{queries}"));
+    fs::create_dir(folder.path().join("src")).unwrap();
+    fs::copy(checkout("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
+    let manifest = format!("[package]\nname = 'page'\nedition = '2024'\n{dependency}");
+    for (file, text) in [("Cargo.toml", &manifest), ("build.rs", &script), ("src/lib.rs", library)] {
+        fs::write(folder.path().join(file), text).unwrap();
+    }
+    run(cargo("check --offline").current_dir(&folder));
 }

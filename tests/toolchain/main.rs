@@ -5,7 +5,10 @@ mod downstream;
 mod gpu;
 mod lit;
 mod lowering;
+#[path = "../common/snippets.rs"]
+mod snippets;
 mod status;
 mod tools;
 mod upstream;
 mod verify;
+mod wrappers;

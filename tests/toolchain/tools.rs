@@ -45,6 +45,11 @@ pub fn cuda(tool: &str) -> Command {
     Command::new(cuda_path(&format!("bin/{tool}")))
 }
 
+/// The arguments with which Clang takes CUDA 13 as its toolkit.
+pub fn toolkit_for_clang() -> [String; 2] {
+    [format!("--cuda-path={}", cuda_path("").display()), format!("-isystem{}", cuda_path("include/cccl").display())]
+}
+
 /// CUDA 12's ptxas, which still has sm_50 to sm_72 and sm_101.
 pub fn old_ptxas_path() -> PathBuf {
     installed(checkout(".toolchain/cuda12/nvidia/cuda_nvcc/bin/ptxas"))

@@ -1,6 +1,7 @@
 //! The lowering tables and the emitter, against Clang and LLVM.
 
 mod declarations;
+mod docs;
 mod emitter;
 mod errors;
 mod memory;

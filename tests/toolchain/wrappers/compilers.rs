@@ -1,0 +1,222 @@
+//! Compiles kernels to PTX, and PTX to machine code.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use nvgen::model::{Instruction, Level};
+use nvgen::verify::trace::{self, Function};
+use object::{Object as _, ObjectSection as _};
+
+use super::kernel::Language;
+use crate::tools::{self, DATABASE, run};
+
+/// Few targets that together have every wrapper. The last is for those that PTX has removed.
+const TARGETS: [(&str, &str); 5] =
+    [("sm_90a", "9.0"), ("sm_100a", "9.0"), ("sm_103a", "9.0"), ("sm_120a", "9.0"), ("sm_75", "6.3")];
+/// Compilers slow down on larger modules.
+const MODULE_SIZE: usize = 1500;
+const WIDE_MODULE_SIZE: usize = 250;
+pub const WARNINGS: [&str; 4] = ["-Wall", "-Wextra", "-Werror", "-Wno-unknown-cuda-version"];
+
+pub fn level(architecture: &str, ptx: &str) -> Level {
+    Level { architecture: DATABASE.catalog.architecture(architecture).unwrap().clone(), ptx: ptx.parse().unwrap() }
+}
+
+/// Instructions that are compiled together.
+pub struct Batch {
+    pub name: String,
+    pub level: Level,
+    pub instructions: Vec<&'static Instruction>,
+    /// Each has an operand of more than 16 registers.
+    pub is_wide: bool,
+}
+
+pub fn batches(instructions: impl Iterator<Item = &'static Instruction>) -> Vec<Batch> {
+    let mut by_target = TARGETS.map(|(architecture, ptx)| (level(architecture, ptx), Vec::new()));
+    for instruction in instructions {
+        let fitting = by_target.iter_mut().find(|(level, _)| instruction.targets.contains(level));
+        fitting.unwrap_or_else(|| panic!("no test target has {}", instruction.name)).1.push(instruction);
+    }
+    let mut batches = Vec::new();
+    for (level, instructions) in by_target {
+        let (wide, narrow): (Vec<_>, _) =
+            instructions.into_iter().partition(|it| it.signature.operands().any(|operand| operand.length > 16));
+        for (instructions, size, is_wide) in [(narrow, MODULE_SIZE, false), (wide, WIDE_MODULE_SIZE, true)] {
+            for chunk in instructions.chunks(size) {
+                let name = format!("{}_{}", level.architecture.name, batches.len());
+                batches.push(Batch { name, level: level.clone(), instructions: chunk.to_vec(), is_wide });
+            }
+        }
+    }
+    batches
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Compiler {
+    ClangC,
+    ClangCuda,
+    ClangWithToolkit,
+    Nvcc,
+    Nvrtc,
+    Rustc,
+}
+
+impl Compiler {
+    pub fn language(self) -> Language {
+        if self == Self::Rustc { Language::Rust } else { Language::C }
+    }
+
+    /// The command that writes the PTX of one file, with warnings as errors. The file and `-o` are still to add.
+    pub fn command(self, level: &Level, optimise: bool) -> Command {
+        let (architecture, ptx) = (&*level.architecture.name, level.ptx.0);
+        let mut command = match self {
+            Self::Nvcc => tools::cuda("nvcc"),
+            Self::Nvrtc => Command::new(&*NVRTC),
+            Self::Rustc => tools::rustc(architecture),
+            _ => tools::llvm("clang"),
+        };
+        let virtual_architecture = format!("-arch={}", architecture.replace("sm", "compute"));
+        match self {
+            Self::ClangC => command.args([
+                "-xc",
+                "-std=c11",
+                "-pedantic",
+                "--target=nvptx64-nvidia-cuda",
+                &format!("-march={architecture}"),
+            ]),
+            Self::ClangCuda => command.args(["-xcuda", "-nocudainc", "-nocudalib"]),
+            Self::ClangWithToolkit => command.arg("-xcuda").args(tools::toolkit_for_clang()),
+            Self::Nvcc => command.args(["-x=cu", "-ptx", "-Werror=all-warnings", &virtual_architecture]),
+            Self::Nvrtc => command.args(["-Werror=all-warnings", &virtual_architecture]),
+            Self::Rustc => {
+                command.args(["--crate-type=lib", "--emit=asm", "-Ccodegen-units=1", "-Zverify-llvm-ir", "--extern"])
+            }
+        };
+        match self {
+            Self::Rustc => {
+                command.arg(format!("nvptx={}", RUST_CRATE.display())).arg(format!("-Ctarget-feature=+ptx{ptx}"));
+                command.arg(if optimise { "-Copt-level=2" } else { "-Copt-level=0" });
+                return command;
+            }
+            Self::Nvcc | Self::Nvrtc => command.args((!optimise).then_some("-G")),
+            _ => command.args(WARNINGS).args([
+                "-S",
+                if optimise { "-O2" } else { "-O0" },
+                &format!("--cuda-feature=+ptx{ptx}"),
+            ]),
+        };
+        if matches!(self, Self::ClangCuda | Self::ClangWithToolkit) {
+            command.arg("--cuda-device-only").arg(format!("--cuda-gpu-arch={architecture}"));
+        }
+        command.arg(format!("-DNVPTX_PTX_VERSION={ptx}")).arg(format!("-I{}", tools::generated("headers").display()));
+        command
+    }
+
+    /// Writes `source` into `folder`, and returns the path.
+    pub fn save(self, folder: &Path, name: &str, source: &str) -> PathBuf {
+        let path = folder.join(format!("{name}_{self:?}.{}", self.language().pick("c", "rs")).to_lowercase());
+        fs::write(&path, source).unwrap();
+        path
+    }
+
+    /// Compiles `source` and returns the path of its PTX.
+    #[track_caller]
+    pub fn compile(self, folder: &Path, name: &str, source: &str, level: &Level, optimise: bool) -> PathBuf {
+        let source = self.save(folder, name, source);
+        let ptx = source.with_extension("ptx");
+        run(self.command(level, optimise).arg(&source).arg("-o").arg(&ptx));
+        ptx
+    }
+
+    /// Compiles the `kernels` of each instruction of a batch, and returns the path of the PTX.
+    pub fn compile_batch(
+        self,
+        folder: &Path,
+        batch: &Batch,
+        optimise: bool,
+        kernels: impl Fn(&Instruction) -> String,
+    ) -> PathBuf {
+        let start = self.language().prelude().to_owned();
+        let source = batch.instructions.iter().fold(start, |source, instruction| source + &kernels(instruction));
+        self.compile(folder, &batch.name, &source, &batch.level, optimise)
+    }
+}
+
+/// `--cfg`s that turn on every family of the generated crate.
+pub fn all_features() -> impl Iterator<Item = String> {
+    DATABASE.families.iter().map(|family| format!("--cfg=feature=\"{}\"", family.name))
+}
+
+/// The generated crate, built once for an architecture that rustc does not reveal, so that it refuses nothing.
+static RUST_CRATE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let library = tools::scratch("wrappers-crate").join("libnvptx.rlib");
+    let mut rustc = tools::rustc("sm_103a");
+    rustc.args(["--crate-type=rlib", "--crate-name=nvptx", "-O", "-Dwarnings"]).args(all_features());
+    run(rustc.arg(tools::generated("rust").join("src/lib.rs")).arg("-o").arg(&library));
+    library
+});
+
+/// NVRTC is a library; this program gives it a command line.
+static NVRTC: LazyLock<PathBuf> = LazyLock::new(|| {
+    let program = tools::scratch("wrappers-nvrtc").join("nvrtc");
+    let libraries = tools::cuda_path("lib");
+    let mut clang = tools::llvm("clang++");
+    clang.args(WARNINGS).arg("-isystem").arg(tools::cuda_path("include"));
+    clang.arg(tools::checkout("tests/toolchain/wrappers/nvrtc.cpp")).arg(libraries.join("libnvrtc.so.13"));
+    run(clang.arg(format!("-Wl,--disable-new-dtags,-rpath,{}", libraries.display())).arg("-o").arg(&program));
+    program
+});
+
+/// The statement that [`functions`] puts before each piece of inline assembly.
+const ASM_START: &str = "asm_start";
+const ASM_END: &str = "asm_end";
+
+/// The functions of a PTX file, by name.
+pub fn functions(ptx: &Path) -> HashMap<String, Function> {
+    let text = fs::read_to_string(ptx).unwrap();
+    let text = text
+        .replace("// begin inline asm", &format!("{ASM_START};"))
+        .replace("// end inline asm", &format!("{ASM_END};"));
+    trace::functions(&text).into_iter().map(|function| (function.name.clone(), function)).collect()
+}
+
+/// Where a wrapper's instruction stands in a function, as opposed to the compiler's own use of the same opcode.
+pub fn calls(function: &Function, instruction: &Instruction) -> Vec<usize> {
+    let is_inline = |position: usize| {
+        let mut before = function.statements[..position].iter().rev().map(|statement| &*statement.opcode);
+        before.find(|opcode| [ASM_START, ASM_END].contains(opcode)) == Some(ASM_START)
+    };
+    let exactly = (0..function.statements.len()).filter(|&at| *function.statements[at].opcode == *instruction.opcode);
+    exactly.filter(|&position| is_inline(position)).collect()
+}
+
+/// Assembles a PTX file, and returns the path of the cubin.
+pub fn assemble(ptx: &Path, level: &Level, optimise: bool) -> PathBuf {
+    let cubin = ptx.with_extension("cubin");
+    let mut ptxas = tools::cuda("ptxas");
+    ptxas.arg(format!("-arch={}", level.architecture.name)).arg(if optimise { "-O3" } else { "-O0" });
+    run(ptxas.arg(ptx).arg("-o").arg(&cubin));
+    cubin
+}
+
+/// Has ptxas check a PTX file, without making machine code.
+pub fn check_syntax(ptx: &Path, level: &Level) {
+    run(tools::cuda("ptxas").arg(format!("-arch={}", level.architecture.name.replace("sm", "compute"))).arg(ptx));
+}
+
+/// The number of machine instructions in each kernel of a PTX file, without the padding.
+pub fn machine_code_lengths(ptx: &Path, level: &Level) -> HashMap<String, usize> {
+    const INSTRUCTION_BYTES: usize = 16;
+    const NOP: [u8; 2] = [0x18, 0x79];
+    let bytes = fs::read(assemble(ptx, level, true)).unwrap();
+    let cubin = object::File::parse(&*bytes).unwrap();
+    let length = |section: object::Section| {
+        let kernel = section.name().unwrap().strip_prefix(".text.")?;
+        let mut instructions = section.data().unwrap().chunks(INSTRUCTION_BYTES);
+        Some((kernel.to_owned(), instructions.rposition(|it| !it.starts_with(&NOP)).unwrap() + 1))
+    };
+    cubin.sections().filter_map(length).collect()
+}

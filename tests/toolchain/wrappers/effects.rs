@@ -1,0 +1,149 @@
+//! Optimisers leave each wrapper's effects alone, and still merge and remove the pure ones.
+
+use nvgen::model::Instruction;
+use nvgen::verify::trace::Function;
+
+use super::compilers::{self, Compiler, level};
+use super::kernel::{Addresses, Kernel, Language};
+use super::{assert_none, wrapped};
+use crate::tools::{DATABASE, scratch};
+
+#[test]
+fn under_clang() {
+    check_all(Compiler::ClangCuda);
+}
+
+#[test]
+fn under_nvcc() {
+    check_all(Compiler::Nvcc);
+}
+
+#[test]
+fn under_rustc() {
+    check_all(Compiler::Rustc);
+}
+
+fn check_all(compiler: Compiler) {
+    assert_none(&[effects_stay(compiler), pure_calls_go(compiler)].concat());
+}
+
+fn kernel(compiler: Compiler, instruction: &Instruction) -> Kernel<'_> {
+    Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded }
+}
+
+/// Tempts an optimiser in every way at once. Volatile stores of 101, 102, … mark places in the code.
+///
+/// The first call's result is unused, and it stands between two branches on one flag, which invites copying it into
+/// both. The second has the same arguments, and its result is only used in a branch. Around them stand two stores to
+/// one place, and two loads from another.
+fn temptation(kernel: &Kernel) -> String {
+    let language = kernel.language;
+    let mark = |number: u32| language.pick(format!("MARK({number});"), format!("mark!(marks, {number});"));
+    let (int, load) = language.pick(("uint32_t", "data[1001]"), ("let", "*data.add(1001)"));
+    let on_flag = |bit: u32, then: String| format!("if ((flag & {bit}) != 0) {{ {then} }}");
+    let body = [
+        format!("{int} flag = *flags; *data = 201; {int} before = {load};"),
+        on_flag(1, mark(101)),
+        kernel.call("unused"),
+        on_flag(1, mark(102)),
+        kernel.call("r"),
+        mark(103),
+        format!("{int} after = {load}; *data = 202; *flags = before + after;"),
+        on_flag(2, kernel.store("r", 0) + &mark(104)),
+    ];
+    kernel.with_body("tempt", &body.concat())
+}
+
+fn effects_stay(compiler: Compiler) -> Vec<String> {
+    let folder = scratch(&format!("wrappers-effects-{compiler:?}"));
+    // What does not return can be called only once; the test of operands shows that it stays.
+    let effectful = wrapped().filter(|it| !it.signature.effects.is_pure() && kernel(compiler, it).returns());
+    let failures = nvgen::parallel::map(&compilers::batches(effectful), |batch| {
+        let functions =
+            compilers::functions(&compiler.compile_batch(&folder, batch, true, |it| temptation(&kernel(compiler, it))));
+        let failure = |it: &&Instruction| {
+            Some(format!("{}: {}", it.name, check(&functions[&format!("tempt_{}", it.name)], it).err()?))
+        };
+        batch.instructions.iter().filter_map(failure).collect::<Vec<_>>()
+    });
+    failures.concat()
+}
+
+fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static str> {
+    let effects = instruction.signature.effects;
+    let statements = &function.statements;
+    let calls = compilers::calls(function, instruction);
+    let (first, last) = match calls[..] {
+        [] | [_] => return Err("a call was removed or merged"),
+        [_, _, _, ..] if effects.collective().is_some() => return Err("a call was duplicated"),
+        [first, .., last] => (first, last),
+    };
+    // The constant may be moved to a register first.
+    let stores_of = |value: &str| -> Vec<usize> {
+        let ends_in_it = |at: &usize| statements[*at].atoms.last().is_some_and(|atom| atom.text == value);
+        let moved = (0..statements.len()).filter(ends_in_it).filter(|&at| statements[at].opcode.starts_with("mov"));
+        let names: Vec<&str> = moved.map(|at| &*statements[at].atoms[0].text).chain([value]).collect();
+        let stores = (0..statements.len()).filter(|&at| statements[at].opcode.starts_with("st."));
+        stores.filter(|&at| statements[at].atoms.last().is_some_and(|atom| names.contains(&&*atom.text))).collect()
+    };
+    if effects.collective().is_some() {
+        let mark = stores_of("103")[0];
+        if mark < last || statements[last..mark].iter().any(|statement| statement.opcode.starts_with("bra")) {
+            return Err("a call was moved into a branch");
+        }
+    }
+    let stores_stay =
+        stores_of("201").first().is_some_and(|&at| at < first) && stores_of("202").iter().any(|&at| at > last);
+    if effects.clobbers_memory() && !stores_stay {
+        return Err("a store crossed it");
+    }
+    let is_load = |at: &usize| {
+        statements[*at].opcode.starts_with("ld.") && statements[*at].atoms.iter().any(|it| it.offset == 4 * 1001)
+    };
+    let loads: Vec<_> = (0..statements.len()).filter(is_load).collect();
+    if effects.changes_memory() && !(loads.iter().any(|&at| at < first) && loads.iter().any(|&at| at > last)) {
+        return Err("a load crossed it");
+    }
+    Ok(())
+}
+
+fn pure_calls_go(compiler: Compiler) -> Vec<String> {
+    let folder = scratch(&format!("wrappers-pure-{compiler:?}"));
+    let failures =
+        nvgen::parallel::map(&compilers::batches(wrapped().filter(|it| it.signature.effects.is_pure())), |batch| {
+            let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
+                let it = kernel(compiler, instruction);
+                let kernels = [
+                    ("once", [it.call("r"), it.store("r", 0), it.store("r", 1)].concat()),
+                    ("twice", [it.call("r"), it.store("r", 0), it.call("again"), it.store("again", 1)].concat()),
+                    ("unused", it.call("r")),
+                ];
+                kernels.iter().map(|(name, body)| it.with_body(name, body)).collect()
+            });
+            let lengths = compilers::machine_code_lengths(&ptx, &batch.level);
+            let length = |kernel: &str, it: &Instruction| lengths[&format!("{kernel}_{}", it.name)];
+            let empty = lengths.values().copied().min().unwrap();
+            let stays = |it: &&&Instruction| {
+                length("twice", it) > length("once", it) || length("unused", it) > empty || length("once", it) == empty
+            };
+            batch
+                .instructions
+                .iter()
+                .filter(stays)
+                .map(|it| format!("{}: not merged or not removed", it.name))
+                .collect::<Vec<_>>()
+        });
+    failures.concat()
+}
+
+/// Without `converge()`, rustc does copy a barrier into both arms. If this fails, the workaround can go.
+#[test]
+fn the_check_catches_a_bare_barrier_in_rust() {
+    let barrier = DATABASE.instruction("bar_sync").unwrap();
+    let kernel = kernel(Compiler::Rustc, barrier);
+    let bare =
+        temptation(&kernel).replace("barrier::bar_sync::<>(a0)", "core::arch::asm!(\"bar.sync {};\", in(reg32) a0)");
+    let source = Language::Rust.prelude().to_owned() + &bare;
+    let ptx = Compiler::Rustc.compile(&scratch("wrappers-bare"), "bare", &source, &level("sm_80", "7.0"), true);
+    assert_eq!(check(&compilers::functions(&ptx)["tempt_bar_sync"], barrier), Err("a call was duplicated"));
+}

@@ -1,0 +1,123 @@
+//! The headers compile without warnings, however they are included.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use nvgen::model::Instruction;
+
+use super::compilers::{self, Compiler, WARNINGS, level};
+use super::kernel::{Addresses, Kernel, Language};
+use super::wrapped;
+use crate::tools::{self, DATABASE, run, scratch};
+
+const C_COMPILERS: [Compiler; 5] =
+    [Compiler::ClangC, Compiler::ClangCuda, Compiler::ClangWithToolkit, Compiler::Nvcc, Compiler::Nvrtc];
+
+fn call(instruction: &Instruction) -> String {
+    Kernel { language: Language::C, instruction, addresses: Addresses::Real }.plain()
+}
+
+/// One wrapper for each operand syntax and kind of register: the ways in which a wrapper is built. Other tests call every wrapper.
+fn sample() -> impl Iterator<Item = &'static Instruction> {
+    let kinds = |it: &'static Instruction| {
+        (&it.signature.syntax, it.signature.operands().map(|it| (it.ty.register, it.ty.bits, it.length.min(9))).max())
+    };
+    wrapped().map(|it| (kinds(it), it)).collect::<BTreeMap<_, _>>().into_values()
+}
+
+#[test]
+fn each_header_works_alone() {
+    let folder = scratch("wrappers-alone");
+    nvgen::parallel::map(&DATABASE.families, |family| {
+        let batch = compilers::batches(wrapped().filter(|it| it.family == family.name).take(1)).remove(0);
+        let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{}.h>", family.name));
+        for compiler in C_COMPILERS {
+            compiler.compile(
+                &folder,
+                &family.name,
+                &(prelude.clone() + &call(batch.instructions[0])),
+                &batch.level,
+                true,
+            );
+        }
+    });
+}
+
+#[test]
+fn all_work_together_with_and_without_optimisation() {
+    let folder = scratch("wrappers-together");
+    let batches =
+        compilers::batches(sample().filter(|it| {
+            [level("sm_90a", "9.0"), level("sm_100a", "9.0")].iter().any(|level| it.targets.contains(level))
+        }));
+    nvgen::parallel::map(&C_COMPILERS, |&compiler| {
+        for batch in &batches {
+            for optimise in [false, true] {
+                let functions = compilers::functions(&compiler.compile_batch(&folder, batch, optimise, call));
+                assert!(batch.instructions.iter().all(|it| functions.contains_key(&format!("call_{}", it.name))));
+            }
+        }
+    });
+}
+
+/// A kernel as users write one: beside the toolkit's headers, and guarded for each architecture.
+const BESIDE_THE_TOOLKIT: &str = r#"
+#include <cuda_runtime.h>
+#include <cuda_fp16.h>
+#include <cuda/ptx>
+#include <nvptx.h>
+namespace ptx = cuda::ptx;
+
+__global__ void kernel(const float4 *in, __half2 *halves, uint32_t *out) {
+  float4 sum = __ldg(in), more = nvptx::ldg(in + 1);
+  auto pair = nvptx::bit_cast<nvptx_f16x2>(*halves);
+  *halves = nvptx::bit_cast<__half2>(ptx_fma_rn_f16x2(pair, pair, pair));
+  out[ptx::get_sreg_tid_x()] = ptx_lop3_b32(ptx_sreg_tid_x(), sum.x, more.y, 0x80);
+#if NVPTX_HAS_SM90_PTX78
+  out[1] = ptx_sreg_cluster_ctarank();
+#endif
+#if NVPTX_HAS_SM90A_PTX80
+  ptx_wgmma_wait_group_sync_aligned(0);
+#endif
+}
+
+void launch() { kernel<<<1, 32>>>(nullptr, nullptr, nullptr); }
+"#;
+
+#[test]
+fn host_passes_and_several_architectures_beside_the_toolkit() {
+    let folder = scratch("wrappers-host");
+    let include = format!("-I{}", tools::generated("headers").display());
+    let source = Compiler::Nvcc.save(&folder, "beside", BESIDE_THE_TOOLKIT);
+    let object = folder.join("beside.o");
+
+    let mut nvcc = tools::cuda("nvcc");
+    nvcc.args(["-x=cu", "-c", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror", &include]);
+    nvcc.args(["75", "90a", "100f"].map(|it| format!("-gencode=arch=compute_{it},code=sm_{it}")));
+    run(nvcc.arg(&source).arg("-o").arg(&object));
+
+    let mut clang = tools::llvm("clang++");
+    clang.args(["-xcuda", "-fsyntax-only", "--cuda-gpu-arch=sm_75", "--cuda-gpu-arch=sm_90a", &include]);
+    run(clang.args(WARNINGS).args(tools::toolkit_for_clang()).arg(&source));
+}
+
+#[test]
+fn including_never_fails() {
+    let folder = scratch("wrappers-including");
+    let include = format!("-I{}", tools::generated("headers").display());
+    let source = Compiler::ClangC.save(&folder, "including", "#include <nvptx.h>\nnvptx_f32x4 fragment;\n");
+    for (mut compiler, mode) in [
+        (Command::new("gcc"), &["-xc", "-std=c11"][..]),
+        (Command::new("g++"), &["-xc++", "-std=c++11"]),
+        (tools::llvm("clang"), &["-xc++", "-std=c++11", "--target=nvptx64", "-march=sm_20"]),
+        (tools::llvm("clang"), &["-xcuda", "-nocudainc", "-nocudalib", "--cuda-host-only"]),
+    ] {
+        run(compiler.args(mode).args(["-Wall", "-Wextra", "-Werror", "-fsyntax-only", &include]).arg(&source));
+    }
+    // What a selection leaves out must not be missed by what it leaves in.
+    for (architecture, ptx) in [("sm_20", "3.2"), ("sm_80", "7.0")] {
+        nvgen::Generator::new().target(architecture).ptx(ptx).write("headers", folder.join(architecture)).unwrap();
+        let header = format!("#include \"{architecture}/nvptx.h\"\n");
+        Compiler::ClangCuda.compile(&folder, architecture, &header, &level(architecture, "7.0"), true);
+    }
+}

@@ -1,0 +1,28 @@
+//! The C and Rust wrappers under every compiler.
+
+mod availability;
+mod compilers;
+mod cost;
+mod docs;
+mod effects;
+mod headers;
+mod kernel;
+mod ldg;
+mod operands;
+mod rust_crate;
+
+use nvgen::model::Instruction;
+
+use crate::tools::DATABASE;
+
+/// Every instruction that has wrappers.
+fn wrapped() -> impl Iterator<Item = &'static Instruction> {
+    DATABASE.instructions().map(|it| &**it).filter(|it| it.no_wrapper.is_none())
+}
+
+/// Fails with the first few of `failures`, if there are any.
+#[track_caller]
+fn assert_none(failures: &[String]) {
+    let first = &failures[..failures.len().min(40)];
+    assert!(failures.is_empty(), "{} failures, among them:\n{}", failures.len(), first.join("\n"));
+}

@@ -1,0 +1,79 @@
+//! Every wrapper gives its opcode, with each argument and result in its own operand. `nvgen verify` holds the LLVM
+//! forms to the same statements, so all three agree.
+
+use nvgen::model::{Instruction, Operand, Role};
+use nvgen::verify::trace::{Binding, Function, Origin, Place};
+
+use super::compilers::{self, Compiler};
+use super::kernel::{self, Addresses, Kernel};
+use super::{assert_none, wrapped};
+use crate::tools::scratch;
+
+#[test]
+fn under_clang() {
+    check_all(Compiler::ClangC, true);
+}
+
+#[test]
+fn under_rustc() {
+    check_all(Compiler::Rustc, true);
+}
+
+/// nvcc writes its own PTX version, in which ptxas would refuse the removed instructions.
+#[test]
+fn under_nvcc() {
+    check_all(Compiler::Nvcc, false);
+}
+
+fn check_all(compiler: Compiler, assemble: bool) {
+    let folder = scratch(&format!("wrappers-operands-{compiler:?}"));
+    let failures = nvgen::parallel::map(&compilers::batches(wrapped()), |batch| {
+        let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
+            Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded }.plain()
+        });
+        // Allocating hundreds of registers a kernel takes ptxas minutes. `nvgen verify` assembles those statements.
+        if assemble && batch.is_wide {
+            compilers::check_syntax(&ptx, &batch.level);
+        } else if assemble {
+            compilers::assemble(&ptx, &batch.level, false);
+        }
+        let functions = compilers::functions(&ptx);
+        let failure = |it: &&Instruction| {
+            Some(format!("{}: {}", it.name, check(&functions[&format!("call_{}", it.name)], it).err()?))
+        };
+        batch.instructions.iter().filter_map(failure).collect::<Vec<_>>()
+    });
+    assert_none(&failures.concat());
+}
+
+fn check(function: &Function, instruction: &Instruction) -> Result<(), String> {
+    let signature = &instruction.signature;
+    let position = match compilers::calls(function, instruction)[..] {
+        [position] => position,
+        // The compiler may put a result with one possible value in the instruction's place.
+        [] if !signature.outputs.is_empty() && signature.outputs.iter().all(|it| is_known(it)) => return Ok(()),
+        _ => return Err("not there exactly once".into()),
+    };
+    for Binding { operand, element, from, to } in function.bind(position, signature, &signature.syntax)? {
+        let place = |parameter| Place::Memory(parameter, (element * operand.ty.bits.div_ceil(8) as usize) as i64);
+        let input = kernel::run_time(instruction).position(|it| it.name == operand.name);
+        let output = signature.outputs.iter().position(|it| it.name == operand.name);
+        let source = match operand.role {
+            Role::Immediate => Some(Origin::Constant(kernel::constant(instruction, &operand))),
+            _ => input.map(|input| Origin::Read(place(input))),
+        };
+        if source.is_some_and(|source| source != from) {
+            return Err(format!("`{}`, element {element}, is {from}", operand.name));
+        }
+        let updated = input.filter(|_| operand.role == Role::Updated);
+        let destination = output.map(|output| kernel::run_time(instruction).count() + output).or(updated).map(place);
+        if destination.is_some() && destination != to && !is_known(&operand) {
+            return Err(format!("`{}`, element {element}, goes to {to:?}", operand.name));
+        }
+    }
+    Ok(())
+}
+
+fn is_known(result: &Operand) -> bool {
+    result.allowed.as_ref().is_some_and(|it| it.bounds().0 == it.bounds().1)
+}

@@ -1,0 +1,53 @@
+//! The generated crate is one that people can depend on.
+
+use std::process::Command;
+
+use super::compilers::{self, Compiler, level};
+use super::kernel::Language;
+use crate::tools::{self, refusal, run, scratch};
+
+#[test]
+fn clippy_and_rustdoc_find_nothing() {
+    let folder = scratch("wrappers-lints");
+    for (tool, mode) in [("clippy-driver", "--emit=metadata"), ("rustdoc", "-Zunstable-options --check")] {
+        let mut command = Command::new(tool);
+        command.env("RUSTC_BOOTSTRAP", "1").args(tools::rustc("sm_90a").get_args()).args(mode.split(' '));
+        command
+            .args(["--crate-type=lib", "--crate-name=nvptx", "-Dwarnings", "-Dmissing-docs"])
+            .args(compilers::all_features());
+        run(command.arg(tools::generated("rust").join("src/lib.rs")).arg("--out-dir").arg(&folder));
+    }
+}
+
+#[test]
+fn cargo_checks_it_on_the_host_with_any_features() {
+    let folder = scratch("wrappers-host-crate");
+    nvgen::Generator::new().write("rust", &folder).unwrap();
+    // Keeps Cargo from taking the checkout around it for a workspace.
+    let manifest = folder.join("Cargo.toml");
+    std::fs::write(&manifest, std::fs::read_to_string(&manifest).unwrap() + "[workspace]\n").unwrap();
+    for features in [&[][..], &["--no-default-features"], &["--no-default-features", "--features=ldg"]] {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .current_dir(&folder)
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_TARGET_DIR", "target")
+            .env("RUSTFLAGS", "-Dwarnings");
+        run(cargo.args(["check", "--offline"]).args(features));
+    }
+}
+
+#[test]
+fn only_what_can_do_no_harm_is_safe() {
+    let folder = scratch("wrappers-safe");
+    let source = |body: &str| format!("{}pub fn safe(p: *mut u32) {{ {body} }}", Language::Rust.prelude());
+    let level = level("sm_90a", "8.0");
+    let harmless =
+        "math::fma_rz_f32(1.0, 2.0, 3.0); sreg::sreg_clock(); fence::fence_sc_gpu(); mov::isspacep_shared(p.cast());";
+    Compiler::Rustc.compile(&folder, "harmless", &source(harmless), &level, true);
+
+    let harmful = ["atom::atom_add_u32(p, 1)", "barrier::bar_sync(0)", "tex::txq_width_b32(0)", "control::exit()"];
+    let path = Compiler::Rustc.save(&folder, "harmful", &source(&(harmful.join("; ") + ";")));
+    let errors = refusal(Compiler::Rustc.command(&level, true).arg(&path).arg("-o").arg(path.with_extension("ptx")));
+    assert_eq!(errors.matches("call to unsafe function").count(), harmful.len(), "{errors}");
+}

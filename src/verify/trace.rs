@@ -239,6 +239,7 @@ fn compute(name: &str, width: usize, sources: &[Value]) -> Option<Value> {
             Value::of(|byte| parts.get(byte / each).map_or(ZERO, |part| part.byte(byte % each)))
         }
         ("add", [value, step]) => Value { offset: value.offset + step.constant()?, ..*value },
+        ("sub", [value, step]) => Value { offset: value.offset - step.constant()?, ..*value },
         ("setp", [value, other]) if other.constant().is_some() => *value,
         ("selp", [yes, no, flag]) if yes.constant()? != 0 && no.constant()? == 0 => window(flag, 0, 1),
         ("and", [value, mask]) if mask.constant().is_some() => {

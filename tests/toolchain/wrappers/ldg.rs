@@ -12,8 +12,11 @@ use crate::tools::{self, run, scratch};
 
 /// Each global load of a kernel: its opcode, and its offset from the first one.
 fn loads(function: &Function) -> Vec<(String, i64)> {
+    let writer = |opcode: &str, register: &str| {
+        function.statements.iter().find(|it| it.opcode.starts_with(opcode) && it.atoms[0].text == register)
+    };
     let added = |register: &str| {
-        let sum = function.statements.iter().find(|it| it.opcode.starts_with("add.") && it.atoms[0].text == register);
+        let sum = writer("add.", writer("cvta.", register).map_or(register, |cast| &cast.atoms[1].text));
         sum.and_then(|sum| sum.atoms[2].text.parse().ok()).unwrap_or(0)
     };
     let global =

@@ -49,5 +49,5 @@ fn only_what_can_do_no_harm_is_safe() {
     let harmful = ["atom::atom_add_u32(p, 1)", "barrier::bar_sync(0)", "tex::txq_width_b32(0)", "control::exit()"];
     let path = Compiler::Rustc.save(&folder, "harmful", &source(&(harmful.join("; ") + ";")));
     let errors = refusal(Compiler::Rustc.command(&level, true).arg(&path).arg("-o").arg(path.with_extension("ptx")));
-    assert_eq!(errors.matches("call to unsafe function").count(), harmful.len(), "{errors}");
+    assert_eq!(errors.matches("error[E0133]").count(), harmful.len(), "{errors}");
 }

@@ -42,6 +42,7 @@ pub fn multiplied_defs(folder: &Path, times: usize) {
                 .iter()
                 .fold(text.clone(), |text, (start, end)| text.replace(start, &format!("{start}{mark}{end}")));
             let marked = marked
+                .replace("'nvvm'", &format!("'nvvm.{mark}'"))
                 .replace("\nptx = \"", &format!("\nptx = \"{mark}."))
                 .replace(&format!("\"{mark}.\"\""), "\"\"\"");
             fs::write(folder.join(format!("{mark}_{}", path.file_name().unwrap().display())), marked).unwrap();

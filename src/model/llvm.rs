@@ -1,6 +1,6 @@
 //! How LLVM IR asks for instructions.
 
-use std::fmt;
+use std::fmt::{self, Write as _};
 use std::sync::Arc;
 
 use super::{Instruction, Operand, Role, Targets, Text};
@@ -96,11 +96,18 @@ impl Call {
 
     /// The arguments as valid IR, with [a value](Operand::sample) for each immediate.
     pub fn sample(&self) -> String {
-        let spell = |argument: &Arc<Argument>| match &argument.source {
-            Source::Operand(operand, _) if argument.is_immediate() => format!("{} {}", argument.ty, operand.sample()),
-            _ => argument.to_string(),
-        };
-        self.arguments.iter().map(spell).collect::<Vec<_>>().join(", ")
+        let mut text = String::with_capacity(16 * self.arguments.len());
+        for argument in &self.arguments {
+            let comma = if text.is_empty() { "" } else { ", " };
+            match &argument.source {
+                Source::Operand(it, _) if argument.is_immediate() => {
+                    write!(text, "{comma}{} {}", argument.ty, it.sample())
+                }
+                _ => write!(text, "{comma}{argument}"),
+            }
+            .expect("a string takes any text");
+        }
+        text
     }
 
     /// The type that the IR gives: `void`, the one result, or a struct of them.

@@ -154,17 +154,15 @@ object!(Targets, |it| {
     "first_for_clang": it.first(|architecture| architecture.clang),
 });
 
-impl ToValue for Level {
-    fn to_value(&self) -> Value {
-        context! { architecture => self.architecture.to_value(), ptx => self.ptx.to_value() }
-    }
-}
+object!(small Level, |it| {
+    "architecture": it.architecture,
+    "ptx": it.ptx,
+});
 
-impl ToValue for Version {
-    fn to_value(&self) -> Value {
-        context! { text => self.to_string(), number => self.0 }
-    }
-}
+object!(small Version, |it| {
+    "text": it.to_string(),
+    "number": it.0,
+});
 
 object!(Architecture, |it| {
     "name": it.name,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use minijinja::{Value, context};
+use minijinja::Value;
 
 use super::object::{ToValue, list, object};
 use crate::model::{
@@ -140,19 +140,20 @@ object!(Prototype, |it| {
     "variadic": it.variadic,
 });
 
-impl ToValue for Input {
-    fn to_value(&self) -> Value {
-        let Self { origin, value, cast, ty, count, allowed } = self;
-        let (origin, cast, allowed) = (origin.as_str(), cast.as_str(), allowed.to_value());
-        context! { origin, value => *value, cast, type => ty.to_value(), count => *count, allowed }
-    }
-}
+object!(small Input, |it| {
+    "origin": it.origin.as_str(),
+    "value": it.value,
+    "cast": it.cast.as_str(),
+    "type": it.ty,
+    "count": it.count,
+    "allowed": it.allowed,
+});
 
-impl ToValue for Access {
-    fn to_value(&self) -> Value {
-        context! { argument => self.argument, writes => self.writes, alignment => self.alignment }
-    }
-}
+object!(small Access, |it| {
+    "argument": it.argument,
+    "writes": it.writes,
+    "alignment": it.alignment,
+});
 
 impl ToValue for Effects {
     fn to_value(&self) -> Value {
@@ -160,21 +161,25 @@ impl ToValue for Effects {
     }
 }
 
-impl ToValue for IrType {
-    fn to_value(&self) -> Value {
-        let (scalar, space) = match self.scalar {
-            Scalar::Integer(_) => ("Integer", 0),
-            Scalar::Float(_) => ("Float", 0),
-            Scalar::BFloat => ("BFloat", 0),
-            Scalar::Pointer(space) => ("Pointer", space),
-        };
-        context! { name => self.to_string(), scalar, bits => self.scalar.bits(), lanes => self.lanes, space }
-    }
-}
+object!(small IrType, |it| {
+    "name": it.to_string(),
+    "scalar": match it.scalar {
+        Scalar::Integer(_) => "Integer",
+        Scalar::Float(_) => "Float",
+        Scalar::BFloat => "BFloat",
+        Scalar::Pointer(_) => "Pointer",
+    },
+    "bits": it.scalar.bits(),
+    "lanes": it.lanes,
+    "space": if let Scalar::Pointer(space) = it.scalar { space } else { 0 },
+});
 
-impl ToValue for CType {
-    fn to_value(&self) -> Value {
-        let Self { base, sign, qualifier, value, extended, space, constant } = *self;
-        context! { base, sign, qualifier, value => value.to_value(), extended, space, constant }
-    }
-}
+object!(small CType, |it| {
+    "base": it.base,
+    "sign": it.sign,
+    "qualifier": it.qualifier,
+    "value": it.value,
+    "extended": it.extended,
+    "space": it.space,
+    "constant": it.constant,
+});

@@ -7,8 +7,18 @@ use minijinja::value::Object;
 
 use crate::model::Text;
 
-/// Declares what a template sees of a type. Each value is computed when a template asks for it.
+/// Declares what a template sees of a type. Each value is computed when a template asks for it. A `small` type is not
+/// kept in an `Arc`, so the template gets a copy.
 macro_rules! object {
+    (small $type:ty, $($keys:tt)*) => {
+        object!($type, $($keys)*);
+
+        impl $crate::render::object::ToValue for $type {
+            fn to_value(&self) -> minijinja::Value {
+                minijinja::Value::from_object(<$type>::clone(self))
+            }
+        }
+    };
     ($type:ty, |$it:ident| { $($key:literal: $value:expr,)* }) => {
         impl minijinja::value::Object for $type {
             fn get_value(self: &std::sync::Arc<Self>, key: &minijinja::Value) -> Option<minijinja::Value> {

@@ -1,6 +1,8 @@
 //! Every wrapper gives its opcode, with each argument and result in its own operand. `nvgen verify` holds the LLVM
 //! forms to the same statements, so all three agree.
 
+use std::collections::HashSet;
+
 use nvgen::model::{Instruction, Operand, Role};
 use nvgen::verify::trace::{Binding, Function, Origin, Place};
 
@@ -11,23 +13,25 @@ use crate::tools::scratch;
 
 #[test]
 fn under_clang() {
-    check_all(Compiler::ClangC, true);
+    check_each(wrapped(), Compiler::ClangC, true);
 }
 
 #[test]
 fn under_rustc() {
-    check_all(Compiler::Rustc, true);
+    check_each(wrapped(), Compiler::Rustc, true);
 }
 
-/// nvcc writes its own PTX version, in which ptxas would refuse the removed instructions.
+/// nvcc reads the code that Clang does, so one wrapper of each signature will do; the test of effects calls them all.
+/// It writes its own PTX version, in which ptxas would refuse the removed instructions.
 #[test]
 fn under_nvcc() {
-    check_all(Compiler::Nvcc, false);
+    let mut seen = HashSet::new();
+    check_each(wrapped().filter(|it| seen.insert(&*it.signature)), Compiler::Nvcc, false);
 }
 
-fn check_all(compiler: Compiler, assemble: bool) {
+fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {
     let folder = scratch(&format!("wrappers-operands-{compiler:?}"));
-    let failures = nvgen::parallel::map(&compilers::batches(wrapped()), |batch| {
+    let failures = nvgen::parallel::map(&compilers::batches(instructions), |batch| {
         let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
             Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded }.plain()
         });

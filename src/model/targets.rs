@@ -183,13 +183,18 @@ impl Targets {
 
     /// The oldest level in the set whose architecture `usable` accepts: where a tool should be asked for it.
     pub fn first(&self, usable: impl Fn(&Architecture) -> bool) -> Option<Level> {
-        self.catalog.architectures.iter().filter(|it| usable(it)).find_map(|it| self.first_on(it))
+        self.first_on_each(usable).next()
+    }
+
+    /// The oldest level in the set on each architecture that `usable` accepts.
+    pub(crate) fn first_on_each(&self, usable: impl Fn(&Architecture) -> bool) -> impl Iterator<Item = Level> {
+        self.catalog.architectures.iter().filter(move |it| usable(it)).filter_map(|it| self.first_on(it))
     }
 
     /// The levels of architectures that `usable` accepts from which the rest of the set follows. A floor gives several
     /// if a later architecture has an older PTX version.
     pub fn lowest(&self, usable: impl Fn(&Architecture) -> bool) -> Vec<Level> {
-        lowest(self.catalog.architectures.iter().filter(|it| usable(it)).filter_map(|it| self.first_on(it)).collect())
+        lowest(self.first_on_each(usable).collect())
     }
 
     /// Whether every target has the instruction.

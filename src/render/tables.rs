@@ -175,7 +175,7 @@ fn declared(targets: &Arc<Targets>) -> Value {
 /// The architectures in a set, gathered by the first and the last PTX version with which they are in it.
 fn spans(targets: &Targets) -> Value {
     let mut spans: BTreeMap<_, Vec<Text>> = BTreeMap::new();
-    for level in targets.catalog.architectures.iter().filter_map(|it| targets.first_on(it)) {
+    for level in targets.first_on_each(|_| true) {
         let ceiling = targets.ceiling.as_ref().filter(|it| level.architecture.provides(&it.architecture));
         spans.entry((level.ptx.0, ceiling.map(|it| it.ptx.0))).or_default().push(level.architecture.name.clone());
     }

@@ -41,10 +41,9 @@ pub fn jobs<'a>(context: &'a Context, clang: &'a Tool) -> Vec<Job<'a>> {
 /// The oldest level that has both the builtin and the instruction.
 fn level((builtin, choice): Case) -> Option<Level> {
     let chosen = choice.map(|choice| choice.form.as_ref().map_or(&choice.instruction.targets, |form| &form.targets));
-    builtin.targets.catalog.architectures.iter().filter(|it| it.clang).find_map(|architecture| {
-        let (own, chosen) = (builtin.targets.first_on(architecture)?, chosen.unwrap_or(&builtin.targets));
-        Some(Level { ptx: own.ptx.max(chosen.first_on(architecture)?.ptx), ..own })
-    })
+    let chosen = chosen.unwrap_or(&builtin.targets);
+    let mut own = builtin.targets.first_on_each(|architecture| architecture.clang);
+    own.find_map(|own| Some(Level { ptx: own.ptx.max(chosen.first_on(&own.architecture)?.ptx), ..own }))
 }
 
 fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Result<Vec<Outcome>, Diagnostic> {

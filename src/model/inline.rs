@@ -21,13 +21,15 @@ pub(super) fn inline(instruction: &Instruction) -> Result<(Call, (String, String
     let mut constraints = Vec::new();
     for (number, slot) in slots.iter().enumerate() {
         text = text.replace(&format!("<{number}>"), &format!("${number}"));
-        let (ty, letter) = match slot.register {
-            _ if slot.operand.pointer().is_some() => (slot.operand.llvm(), "l"),
-            Register::B16 => ("i16".into(), "h"),
-            Register::B32 => ("i32".into(), "r"),
-            Register::B64 | Register::Address => ("i64".into(), "l"),
-            Register::F32 => ("float".into(), "f"),
-            Register::F64 => ("double".into(), "d"),
+        let is_pointer = slot.operand.pointer().is_some();
+        let letter = if is_pointer { Register::Address } else { slot.register }.constraint();
+        let ty = match slot.register {
+            _ if is_pointer => slot.operand.llvm(),
+            Register::B16 => "i16".into(),
+            Register::B32 => "i32".into(),
+            Register::B64 | Register::Address => "i64".into(),
+            Register::F32 => "float".into(),
+            Register::F64 => "double".into(),
         };
         if slot.direction == Direction::Out {
             constraints.push(format!("={letter}"));

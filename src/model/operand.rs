@@ -23,6 +23,19 @@ keywords! {
     }
 }
 
+impl Register {
+    /// Its letter in the constraints of inline assembly, on nvptx64.
+    pub(crate) fn constraint(self) -> &'static str {
+        match self {
+            Self::B16 => "h",
+            Self::B32 => "r",
+            Self::B64 | Self::Address => "l",
+            Self::F32 => "f",
+            Self::F64 => "d",
+        }
+    }
+}
+
 /// PTX that moves a value through a register which inline assembly cannot name, such as a predicate.
 ///
 /// In each statement `{t}` is that register, and `{0}`, `{1}` are the registers that the compiler provides.

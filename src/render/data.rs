@@ -122,6 +122,7 @@ object!(Slot, |it| {
     "field": it.field,
     "direction": it.direction.as_str(),
     "register": it.register.as_str(),
+    "constraint": it.register.constraint(),
     "number": it.number,
     "name": it.operand.name,
     "path": path(it, ""),

@@ -31,6 +31,10 @@ impl Location {
     pub fn line(&self) -> usize {
         self.file.line_at(self.span.start)
     }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file) && self.span.start < other.span.end && other.span.start < self.span.end
+    }
 }
 
 impl PartialEq for Location {
@@ -88,6 +92,22 @@ impl Diagnostic {
         Self::new(format!("cannot {action} {}: {error}", path.display()))
     }
 
+    /// An error of syntax. It names a character there that only looks like one of ASCII, as text pasted from a page has.
+    pub(crate) fn syntax(message: impl Into<String>, location: &Location) -> Self {
+        let Location { file, span } = location;
+        let mut near = file.text[span.clone()].chars().chain(file.text[span.end..].chars().take(1));
+        let help = near.find_map(|c| {
+            let (what, remedy) = match c {
+                '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' => ("an invisible character", "delete it"),
+                '\u{2018}'..='\u{201f}' => ("a typographic quote", "use `\"` or `'`"),
+                _ if c.is_whitespace() && !c.is_ascii() => ("a no-break or other special space", "use a plain space"),
+                _ => return None,
+            };
+            Some(format!("there is {what} here, U+{:04X}; {remedy}", u32::from(c)))
+        });
+        Self { help, ..Self::new(message).at(location) }
+    }
+
     /// Sets the place, unless a more exact one is set already.
     pub(crate) fn at(mut self, location: &Location) -> Self {
         self.location.get_or_insert_with(|| location.clone());
@@ -104,7 +124,7 @@ impl fmt::Display for Diagnostic {
         let excerpt = self.location.as_ref().map(|location @ Location { file, span }| {
             // Only the lines in question, because the renderer indexes all that it is given.
             let (lines, start) = file.lines_around(span);
-            let span = span.start.min(file.text.len()) - start..(span.end - start).min(lines.len());
+            let span = span.start - start..span.end - start;
             let snippet = Snippet::source(lines).line_start(location.line()).path(&*file.path);
             snippet.annotation(AnnotationKind::Primary.span(span))
         });
@@ -133,7 +153,7 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
 }
 
 /// Everything that one run found wrong.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Error(Vec<Diagnostic>);
 
 impl Error {
@@ -156,10 +176,12 @@ impl Error {
     }
 
     /// `value`, if nothing went wrong.
-    pub(crate) fn or<T>(mut self, value: T) -> Result<T> {
-        if self.is_empty() {
-            return Ok(value);
-        }
+    pub(crate) fn or<T>(self, value: T) -> Result<T> {
+        if self.is_empty() { Ok(value) } else { Err(self.tidied()) }
+    }
+
+    /// In the order of the files, and with nothing said twice.
+    pub(crate) fn tidied(mut self) -> Self {
         self.0.sort_by_key(|diagnostic| diagnostic.location.as_ref().map(|at| (at.file.path.clone(), at.span.start)));
         // Many variants of one table fail alike; the first speaks for them.
         let (mut seen, mut kinds) = (FxHashSet::default(), FxHashSet::default());
@@ -170,13 +192,19 @@ impl Error {
                 (kinds.insert((place.clone(), without_names)), seen.insert((place, message.clone())));
             if variant.is_some() { is_new_kind } else { is_new }
         });
-        Err(self)
+        self
     }
 }
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(vec![diagnostic])
+    }
+}
+
+impl FromIterator<Diagnostic> for Error {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
+        Self(Vec::from_iter(diagnostics))
     }
 }
 

@@ -73,6 +73,10 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
+        self.load_part().and_then(|(database, errors)| errors.or(database))
+    }
+
+    fn load_part(&self) -> Result<(Database, Error)> {
         load::load(read_folders(&self.defs, DEFINITION_ENDING)?, !self.no_default_defs, &self.request)
     }
 
@@ -115,12 +119,19 @@ impl Generator {
     /// The database, and the templates with one `extra` that is in no folder.
     pub(crate) fn read(&self, extra: Option<Arc<SourceFile>>) -> Result<(Database, Templates)> {
         let mut errors = Error::default();
-        let (database, templates) = (errors.keep(self.load()), errors.keep(self.read_templates(extra)));
-        database.zip(templates).ok_or(errors)
+        let (loaded, templates) = (errors.keep(self.load_part()), errors.keep(self.read_templates(extra.clone())));
+        let (database, faults) = loaded.unzip();
+        let has_own_templates = extra.is_some() || !self.templates.is_empty();
+        errors.push(faults.unwrap_or_default());
+        let Some((database, templates)) = database.zip(templates) else { return Err(errors.tidied()) };
+        if !errors.is_empty() && has_own_templates {
+            errors.push(templates.misspellings(&database, extra.as_ref().map(|file| &*file.name)));
+        }
+        errors.or((database, templates))
     }
 
     pub(crate) fn read_templates(&self, extra: Option<Arc<SourceFile>>) -> Result<Templates> {
-        Ok(Templates::new(read_folders(&self.templates, TEMPLATE_ENDING)?.into_iter().chain(extra).collect()))
+        Templates::new(read_folders(&self.templates, TEMPLATE_ENDING)?.into_iter().chain(extra).collect())
     }
 }
 

@@ -23,6 +23,7 @@ pub mod parallel;
 mod read;
 mod render;
 mod source;
+mod tokens;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod verify;

@@ -28,5 +28,13 @@ pub const TEMPLATE_STEPS: u64 = 1_000_000;
 pub const TEMPLATE_STEPS_PER_ENTRY: u64 = 500;
 /// How deep macros and includes may nest.
 pub const TEMPLATE_DEPTH: usize = 200;
+/// The tokens of one tag. Of the items of a list or a map, only the longest counts.
+pub const TAG_TOKENS: usize = 500;
+/// The `elif` tags of one template.
+pub const TEMPLATE_BRANCHES: usize = 5_000;
+/// How deep a value that a template keeps in a variable may nest.
+pub const VALUE_DEPTH: usize = 64;
+/// After this many errors a template has shown its faults, and is not run again.
+pub const TEMPLATE_ERRORS: usize = 100;
 /// The size of one rendered file.
 pub const OUTPUT_BYTES: usize = 128 << 20;

@@ -24,7 +24,8 @@ pub struct Request {
 }
 
 /// Loads the user's files, with or without the built-in families. The built-in shared tables are always there.
-pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Result<Database> {
+/// Returns the entries that could be made, and what is wrong with the others.
+pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Result<(Database, Error)> {
     let defaults = source::built_in_defs().into_iter().filter(|file| built_in || file.name.starts_with(SHARED));
     let (shared, files): (Vec<_>, Vec<_>) = defaults.chain(own).partition(|file| file.name.starts_with(SHARED));
     let shared = Shared::read(&shared)?;
@@ -50,15 +51,15 @@ pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Res
     let (mut families, failures): (Vec<_>, Vec<_>) = expanded.into_iter().unzip();
     failures.into_iter().for_each(|failure| errors.push(failure));
     check::check(&families, &mut errors);
-    errors.or(())?;
 
     families.iter_mut().for_each(|family| selection.narrow(family));
-    Ok(Database {
+    let database = Database {
         families: families.into_iter().map(Arc::new).collect(),
         catalog: shared.catalog.clone(),
         types: shared.types.values().cloned().collect(),
         selection,
-    })
+    };
+    Ok((database, errors))
 }
 
 /// The family that a file adds to, or `None` for a shared table.

@@ -50,21 +50,32 @@ impl SourceFile {
         }
     }
 
+    /// Widens `span` to whole characters.
     pub fn locate(self: &Arc<Self>, span: Range<usize>) -> Location {
+        let span = self.text.floor_char_boundary(span.start)..self.text.ceil_char_boundary(span.end);
         Location { file: self.clone(), span }
     }
 
     /// The whole lines that `span` touches, and their offset.
     pub fn lines_around(&self, span: &Range<usize>) -> (&str, usize) {
-        let [start, end] = [span.start, span.end].map(|offset| self.text.floor_char_boundary(offset));
+        let Range { start, end } = *span;
         let start = self.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let end = self.text[end..].find('\n').map_or(self.text.len(), |newline| end + newline + 1);
         (&self.text[start..end], start)
     }
 
     pub fn line_at(&self, offset: usize) -> usize {
-        let ends = self.line_ends.get_or_init(|| self.text.match_indices('\n').map(|(end, _)| end).collect());
-        ends.partition_point(|&end| end < offset) + 1
+        self.line_ends().partition_point(|&end| end < offset) + 1
+    }
+
+    /// A line, counted from 1, without its indentation.
+    pub fn line_span(&self, line: usize) -> Range<usize> {
+        let end = self.line_ends().get(line.saturating_sub(1)).map_or(self.text.len(), |&end| end);
+        end - self.text[..end].rsplit('\n').next().unwrap_or_default().trim_start().len()..end
+    }
+
+    fn line_ends(&self) -> &[usize] {
+        self.line_ends.get_or_init(|| self.text.match_indices('\n').map(|(end, _)| end).collect())
     }
 }
 

@@ -21,7 +21,7 @@ pub fn diff(generator: &Generator, Comparison { old, new, format, deny }: &Compa
     let breaking = lines.iter().any(|line| line.breaking);
     let prose = |template| -> Result<String> {
         let variables = context! { lines => list(lines.iter().map(for_template)) };
-        Ok(generator.read_templates(None)?.render_one(new, template, variables)?)
+        generator.read_templates(None)?.render_one(new, template, variables)
     };
     print(match format {
         Format::Text => prose("_cli/diff.txt.j2")?,

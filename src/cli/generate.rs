@@ -9,7 +9,7 @@ use similar::TextDiff;
 
 use super::arguments::Destination;
 use super::{DIFFERENCE, note, print, until_exit};
-use crate::render::Output;
+use crate::render::{Output, RENDER};
 use crate::source::SourceFile;
 use crate::write::{self, Change, Plan, State};
 use crate::{Diagnostic, File, Generator, Result};
@@ -29,16 +29,15 @@ pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> R
 
 /// Renders the template at `path` to a file, or to standard output.
 pub fn template(generator: &Generator, path: &Path, out: Option<&Path>, check: bool) -> Result<ExitCode> {
-    const COMMAND: &str = "render";
     let name = path.display().to_string();
     let (database, templates) = &*until_exit(generator.read(Some(SourceFile::read(&name, path)?))?);
-    let text = templates.render_one(database, &name, context! { family => (), output => COMMAND })?;
+    let text = templates.render_one(database, &name, context! {})?;
     let Some(out) = out else { return print(text) };
     let Some((folder, name)) = out.parent().zip(out.file_name().and_then(|name| name.to_str())) else {
         return Err(Diagnostic::new(format!("{} does not name a file", out.display())).into());
     };
     let files = vec![File { path: name.into(), text }];
-    deliver(folder, &[Output { folder: String::new(), command: COMMAND.into(), templates: Vec::new(), files }], check)
+    deliver(folder, &[Output { folder: String::new(), command: RENDER.into(), templates: Vec::new(), files }], check)
 }
 
 fn deliver(root: &Path, outputs: &[Output], check: bool) -> Result<ExitCode> {

@@ -41,7 +41,10 @@ pub fn load(generator: &Generator, old: &str, new: Option<&str>) -> Result<[Data
         load::family_of(file).is_none_or(|name| is_selected(name) && (shared_differs || differs(Some(name))))
     };
     let request = Request { families: Vec::new(), ..generator.request.clone() };
-    both(&sides, |files| load::load(files.iter().filter(is_needed).cloned().collect(), false, &request))
+    both(&sides, |files| {
+        let (database, errors) = load::load(files.iter().filter(is_needed).cloned().collect(), false, &request)?;
+        errors.or(database)
+    })
 }
 
 /// Works on both sides at once, and reports the errors of both.

@@ -7,6 +7,7 @@ use super::grid::{Axis, Grid, Mask, Memo, Variant};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 use crate::read::Shared;
+use crate::tokens::{self, is_word};
 
 /// Stands for the dot in `axis.attribute`. An axis is a plain string or number, which can have no attributes.
 const DOT: &str = "__";
@@ -117,10 +118,6 @@ fn failure(error: &minijinja::Error) -> Diagnostic {
     Diagnostic::new(format!("bad expression: {}{detail}", error.kind()))
 }
 
-fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
-}
-
 /// An expression with each `axis.attribute` joined into one name, and each shorthand spelt out.
 #[derive(Default)]
 struct Rewritten {
@@ -132,21 +129,17 @@ struct Rewritten {
 impl Rewritten {
     /// `open` are the shorthands that `text` is a part of.
     fn add(&mut self, mut text: &str, grid: &Grid, open: &[&str]) -> Result<(), Diagnostic> {
-        let word_length = |text: &str| text.len() - text.trim_start_matches(is_word).len();
-        while let Some(first) = text.chars().next() {
+        while let Some((token, rest)) = tokens::split_first(text) {
             if self.source.len() > limits::EXPRESSION_BYTES {
                 return Err(Diagnostic::new(format!("this is longer than {} bytes", limits::EXPRESSION_BYTES)));
             }
-            let length = if matches!(first, '\'' | '"') { literal_length(text) } else { word_length(text) };
-            let (token, rest) = text.split_at(length.max(first.len_utf8()));
             text = rest;
-            let is_variable = is_word(first) && !self.source.ends_with('.');
+            let is_variable = token.starts_with(is_word) && !self.source.ends_with('.');
             if is_variable && grid.axes[1..].iter().any(|axis| *axis.name == *token) {
                 let mut name = token.to_owned();
                 if let Some(rest) = rest.strip_prefix('.') {
-                    let attribute;
-                    (attribute, text) = rest.split_at(word_length(rest));
-                    name.extend([DOT, attribute]);
+                    text = rest.trim_start_matches(is_word);
+                    name.extend([DOT, &rest[..rest.len() - text.len()]]);
                 }
                 self.source += &name;
                 self.names.push(name);
@@ -167,14 +160,4 @@ impl Rewritten {
         }
         Ok(())
     }
-}
-
-/// The length of the string literal with which `text` starts.
-fn literal_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let mut at = 1;
-    while at < bytes.len() && bytes[at] != bytes[0] {
-        at += if bytes[at] == b'\\' { 2 } else { 1 };
-    }
-    text.len().min(at + 1)
 }

@@ -38,7 +38,7 @@ pub fn document<T>(file: &Arc<SourceFile>, errors: &mut Error, read: impl FnOnce
             let location = file.locate(error.span().unwrap_or(0..0));
             // The parser often stumbles several times over one slip.
             if lines.insert(location.line()) {
-                errors.push(Diagnostic::new(error.message()).at(&location));
+                errors.push(Diagnostic::syntax(error.message(), &location));
             }
         }
         return None;

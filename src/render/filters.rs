@@ -1,6 +1,6 @@
 //! Filters that keep a user's prose from becoming code or markup.
 
-use minijinja::Environment;
+use minijinja::{Environment, Error, ErrorKind};
 
 /// The width to which prose is wrapped.
 const WIDTH: usize = 116;
@@ -12,7 +12,11 @@ pub fn add_to(environment: &mut Environment) {
 }
 
 /// Wraps prose into lines that each start with `leader`.
-fn comment(text: &str, leader: &str) -> String {
+fn comment(text: &str, leader: &str) -> Result<String, Error> {
+    // Every word would get a line, and a copy of the leader.
+    if leader.len() > WIDTH / 2 {
+        return Err(Error::new(ErrorKind::InvalidOperation, format!("a leader may have {} bytes", WIDTH / 2)));
+    }
     let mut lines = String::with_capacity(text.len() + 32);
     let mut start = 0;
     lines += leader;
@@ -27,7 +31,7 @@ fn comment(text: &str, leader: &str) -> String {
         lines += word;
     }
     end_line(&mut lines);
-    lines
+    Ok(lines)
 }
 
 /// In C a backslash, or the trigraph for one, would pull the next line into the comment.

@@ -4,7 +4,7 @@
 //! family; a name with a part that starts with `_` is only for other templates to use. An empty result is no file.
 
 mod data;
-mod explain;
+mod engine;
 mod filters;
 mod group;
 mod ir_tests;
@@ -14,24 +14,22 @@ mod overview;
 mod remembered;
 mod tables;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
+use minijinja::{Value, context};
 
-use self::explain::{explain, is_exhausted};
+use self::engine::{Engine, Mistake, Run};
 use self::object::ToValue;
 use self::overview::{DatabaseView, FamilyView};
 use self::remembered::Remembered;
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Database, Text};
+use crate::model::Database;
 use crate::source::{self, SourceFile};
-use crate::{limits, parallel};
 
 pub const TEMPLATE_ENDING: &str = ".j2";
 pub const FAMILY: &str = "[family]";
+/// The subcommand that renders a template which is in no output.
+pub const RENDER: &str = "render";
 
 /// A rendered file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,34 +53,11 @@ pub struct Output {
 }
 
 /// The built-in templates, with the user's over them.
-pub struct Templates {
-    files: Arc<BTreeMap<Text, Arc<SourceFile>>>,
-    environment: Environment<'static>,
-}
-
-/// One file to render.
-struct Job<'a> {
-    output: usize,
-    template: &'a str,
-    family: Option<&'a Arc<FamilyView>>,
-    path: String,
-}
+pub struct Templates(Engine);
 
 impl Templates {
-    pub fn new(own: Vec<Arc<SourceFile>>) -> Self {
-        let files = source::built_in_templates().into_iter().chain(own).map(|file| (file.name.clone(), file));
-        let files: Arc<BTreeMap<_, _>> = Arc::new(files.collect());
-        let mut environment = Environment::new();
-        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
-        environment.set_syntax(syntax.expect("the delimiters are the default ones"));
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.set_auto_escape_callback(|_| AutoEscape::None);
-        environment.set_recursion_limit(limits::TEMPLATE_DEPTH);
-        environment.set_debug(false);
-        filters::add_to(&mut environment);
-        let known = files.clone();
-        environment.set_loader(move |name| Ok(known.get(name).map(|file| file.text.to_string())));
-        Self { files, environment }
+    pub fn new(own: Vec<Arc<SourceFile>>) -> Result<Self> {
+        Engine::new(own).map(Self)
     }
 
     /// The names of the outputs, sorted.
@@ -94,9 +69,9 @@ impl Templates {
 
     /// Each template that gives files: its output, its name, and the path of its files within the output.
     fn rendered(&self) -> impl Iterator<Item = (&str, &str, &str)> {
-        self.files.keys().filter(|name| !name.split('/').any(|part| part.starts_with('_'))).filter_map(|name| {
+        self.0.templates().filter(|name| !name.split('/').any(|part| part.starts_with('_'))).filter_map(|name| {
             let (output, path) = name.strip_suffix(TEMPLATE_ENDING)?.split_once('/')?;
-            Some((output, &**name, path))
+            Some((output, name, path))
         })
     }
 
@@ -106,95 +81,88 @@ impl Templates {
         if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
             return Err(Diagnostic::unknown("output", unknown, known).into());
         }
-        let view = DatabaseView::new(database);
-        let (mut outputs, mut jobs) = (Vec::new(), Vec::new());
-        for (output, &name) in names.iter().enumerate() {
-            let mut templates = Vec::new();
-            for (_, template, path) in self.rendered().filter(|(folder, _, _)| *folder == name) {
-                let job = |family, path| Job { output, template, family, path };
-                if path.contains(FAMILY) {
-                    jobs.extend(view.families.iter().map(|it| job(Some(it), path.replace(FAMILY, &it.family.name))));
-                } else {
-                    jobs.push(job(None, path.into()));
-                }
-                templates.push(path.into());
-            }
-            // A user's own output has no subcommand of its own.
-            let command = if source::is_built_in_output(name) { name } else { "all" };
-            outputs.push(Output { folder: name.into(), command: command.into(), templates, files: Vec::new() });
-        }
-        // The largest first, so that no core is left alone with one at the end.
-        jobs.sort_by_key(|job| std::cmp::Reverse(job.family.map_or(usize::MAX, |family| family.entries())));
-        let db = Remembered::of(view.to_value());
-        // A template that fails for one family has shown its fault, and may take long to fail for each of the others.
-        let failed = Mutex::new(BTreeSet::new());
-        let failed = || failed.lock().expect("nothing panics while it holds the lock");
-        let rendered = parallel::map(&jobs, |job| {
-            if failed().contains(job.template) {
-                return Ok(String::new());
-            }
-            let variables =
-                context! { db => &db, family => job.family.to_value(), output => &outputs[job.output].command };
-            let entries = job.family.map_or_else(|| entries(&view), |family| family.entries());
-            self.run(job.template, entries, &variables).inspect_err(|_| _ = failed().insert(job.template))
-        });
+        let data = Data::new(database);
+        let (places, runs): (Vec<_>, Vec<_>) = self.jobs(&data, names).into_iter().unzip();
+        let texts = self.0.render(&runs).map_err(report)?;
+        let mut files: Vec<_> = places.into_iter().zip(texts).filter(|(_, text)| !text.trim().is_empty()).collect();
+        files.sort_by(|(a, _), (b, _)| a.cmp(b));
 
         let mut errors = Error::default();
-        for (Job { output, path, .. }, text) in jobs.into_iter().zip(rendered) {
-            let text = errors.keep(text).filter(|text| !text.trim().is_empty());
-            outputs[output].files.extend(text.map(|text| File { path, text }));
+        for ((output, path), _) in files.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| &pair[0]) {
+            errors.push(Diagnostic::new(format!("two templates give {output}/{path}")).help("rename the family"));
         }
-        for Output { folder, files, .. } in &mut outputs {
-            files.sort_by(|a, b| a.path.cmp(&b.path));
-            for pair in files.windows(2).filter(|pair| pair[0].path == pair[1].path) {
-                let clash = Diagnostic::new(format!("two templates give {folder}/{}", pair[0].path));
-                errors.push(clash.help("rename the family"));
+        let output = |&name: &&str| Output {
+            folder: name.into(),
+            command: command(name).into(),
+            templates: self.rendered().filter(|it| it.0 == name).map(|(_, _, path)| path.into()).collect(),
+            files: files.extract_if(.., |(at, _)| at.0 == name).map(|((_, path), text)| File { path, text }).collect(),
+        };
+        errors.or(names.iter().map(output).collect())
+    }
+
+    /// Each file of the outputs with these `names`: its output and path, and the run that gives it.
+    fn jobs<'a>(&'a self, data: &'a Data, names: &[&str]) -> Vec<((&'a str, String), Run<'a>)> {
+        let mut jobs = Vec::new();
+        for (output, template, path) in self.rendered().filter(|(output, _, _)| names.contains(output)) {
+            let job = |path, family| ((output, path), data.run(template, family, command(output)));
+            if path.contains(FAMILY) {
+                jobs.extend(data.view.families.iter().map(|it| job(path.replace(FAMILY, &it.0.family.name), Some(it))));
+            } else {
+                jobs.push(job(path.into(), None));
             }
         }
-        errors.or(outputs)
+        // The largest first, so that no core is left alone with one at the end.
+        jobs.sort_by_key(|(_, run)| std::cmp::Reverse(run.entries));
+        jobs
     }
 
     /// Renders one template by its name, with `variables` beside the database.
     #[cfg(feature = "cli")]
-    pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String, Diagnostic> {
+    pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String> {
+        let data = Data::new(database);
+        let run = data.run(template, None, RENDER);
+        let run = Run { variables: context! { ..variables, ..run.variables }, ..run };
+        Ok(self.0.render(&[run]).map_err(report)?.remove(0))
+    }
+
+    /// What is wrong with the outputs and the `extra` template, as far as a `part` of the database can show it.
+    pub fn misspellings(&self, part: &Database, extra: Option<&str>) -> Error {
+        let data = Data::new(part);
+        let jobs = self.jobs(&data, &self.outputs()).into_iter().map(|(_, run)| run);
+        let runs: Vec<_> = jobs.chain(extra.map(|template| data.run(template, None, RENDER))).collect();
+        let mistakes = self.0.render(&runs).err().unwrap_or_default();
+        report(mistakes.into_iter().filter(|mistake| mistake.is_certain).collect())
+    }
+}
+
+/// The subcommand that writes an output. A user's own output has none of its own.
+fn command(output: &str) -> &str {
+    if source::is_built_in_output(output) { output } else { "all" }
+}
+
+fn report(mistakes: Vec<Mistake>) -> Error {
+    Error::from_iter(mistakes.into_iter().map(|mistake| mistake.diagnostic)).tidied()
+}
+
+/// What all runs share.
+struct Data {
+    view: Arc<DatabaseView>,
+    db: Value,
+}
+
+impl Data {
+    fn new(database: &Database) -> Self {
         let view = DatabaseView::new(database);
-        self.run(template, entries(&view), &context! { db => Remembered::of(view.to_value()), ..variables })
+        Self { db: Remembered::of(view.to_value()), view }
     }
 
-    /// The more `entries` a template is given, the more work it may do.
-    fn run(&self, template: &str, entries: usize, variables: &Value) -> Result<String, Diagnostic> {
-        let attempt = |debug| {
-            // Compiled once, in the shared environment; the copy only sets this file's allowance.
-            self.environment.get_template(template)?;
-            let mut environment = self.environment.clone();
-            environment.set_fuel(Some(limits::TEMPLATE_STEPS + limits::TEMPLATE_STEPS_PER_ENTRY * entries as u64));
-            environment.set_debug(debug);
-            let mut text = Capped(Vec::new());
-            environment.get_template(template)?.render_captured_to(variables.clone(), &mut text)?;
-            Ok(String::from_utf8(text.0).expect("templates write text"))
-        };
-        // Only the slower debug mode knows the name of an undefined value.
-        let rendered = attempt(false).or_else(|error| if is_exhausted(&error) { Err(error) } else { attempt(true) });
-        rendered.map_err(|error| explain(&error, template, &self.files, variables))
-    }
-}
-
-fn entries(view: &DatabaseView) -> usize {
-    view.families.iter().map(|family| family.entries()).sum()
-}
-
-/// A buffer that refuses to grow past the limit.
-struct Capped(Vec<u8>);
-
-impl io::Write for Capped {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > limits::OUTPUT_BYTES {
-            return Err(io::ErrorKind::FileTooLarge.into());
+    fn run<'a>(&self, template: &'a str, family: Option<&'a (Arc<FamilyView>, Value)>, output: &str) -> Run<'a> {
+        let in_all = || self.view.families.iter().map(|(view, _)| view.entries()).sum();
+        Run {
+            template,
+            variables: context! { db => &self.db, family => family.map(|(_, value)| value).to_value(), output },
+            family: family.map(|(view, _)| &*view.family.name),
+            entries: family.map_or_else(in_all, |(view, _)| view.entries()),
         }
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

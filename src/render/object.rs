@@ -1,9 +1,10 @@
 //! Shows model types to templates without copying them.
 
+use std::fmt;
 use std::sync::Arc;
 
 use minijinja::Value;
-use minijinja::value::Object;
+use minijinja::value::{Object, ValueKind};
 
 use crate::model::Text;
 
@@ -37,11 +38,29 @@ macro_rules! object {
             fn enumerate(self: &std::sync::Arc<Self>) -> minijinja::value::Enumerator {
                 minijinja::value::Enumerator::Str(&[$($key),*])
             }
+
+            fn render(self: &std::sync::Arc<Self>, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                $crate::render::object::outline(&minijinja::Value::from_dyn_object(self.clone()), f)
+            }
         }
     };
 }
 
 pub(crate) use object;
+
+/// Prints an object without the lists and objects in it, which would be gigabytes for `db`.
+pub fn outline(object: &Value, f: &mut fmt::Formatter) -> fmt::Result {
+    let mut entries = f.debug_map();
+    for key in object.try_iter().into_iter().flatten() {
+        let value = object.get_item(&key).unwrap_or_default();
+        match value.kind() {
+            ValueKind::Map => entries.entry(&key, &format_args!("{{...}}")),
+            ValueKind::Seq if value.is_true() => entries.entry(&key, &format_args!("[...]")),
+            _ => entries.entry(&key, &value),
+        };
+    }
+    entries.finish()
+}
 
 pub trait ToValue {
     fn to_value(&self) -> Value;

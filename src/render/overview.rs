@@ -8,7 +8,8 @@ use minijinja::{Value, context};
 use rustc_hash::FxHashMap;
 
 use super::group::Group;
-use super::object::{list, object};
+use super::object::{ToValue as _, list, object};
+use super::remembered::Remembered;
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
 
@@ -58,17 +59,21 @@ object!(FamilyView, |it| {
 #[derive(Debug)]
 pub struct DatabaseView {
     database: Database,
-    pub families: Vec<Arc<FamilyView>>,
+    /// Each with what templates see of it.
+    pub families: Vec<(Arc<FamilyView>, Value)>,
 }
 
 impl DatabaseView {
     pub fn new(database: &Database) -> Arc<Self> {
-        let view = |family: &Arc<Family>| Arc::new(FamilyView { family: family.clone(), groups: OnceLock::new() });
+        let view = |family: &Arc<Family>| {
+            let view = Arc::new(FamilyView { family: family.clone(), groups: OnceLock::new() });
+            (view.clone(), Remembered::of(view.to_value()))
+        };
         Arc::new(Self { database: database.clone(), families: database.families.iter().map(view).collect() })
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
-        self.families.iter().flat_map(|family| family.groups()).flat_map(|group| &group.signatures)
+        self.families.iter().flat_map(|(family, _)| family.groups()).flat_map(|group| &group.signatures)
     }
 
     fn operands(&self) -> impl Iterator<Item = &Arc<Operand>> {
@@ -115,7 +120,7 @@ pub fn distinct<T, K: Ord + Hash>(items: impl Iterator<Item = T>, key: impl Fn(&
 }
 
 object!(DatabaseView, |it| {
-    "families": it.families,
+    "families": list(it.families.iter().map(|(_, value)| value)),
     "instructions": list(it.database.instructions()),
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),

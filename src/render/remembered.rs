@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 
+use super::object::outline;
+
 /// Computes each value of an object once. A list of the whole database counts as one step of a template, so building
 /// it anew in a loop would get around the limit on work.
 #[derive(Debug)]
@@ -31,8 +33,7 @@ impl Object for Remembered {
         Enumerator::Values(self.values.iter().map(|(key, _)| key.clone()).collect())
     }
 
-    /// Only the keys: all of it would be gigabytes.
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_set().entries(self.values.iter().map(|(key, _)| key)).finish()
+        outline(&Value::from_dyn_object(self.clone()), f)
     }
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::Diagnostic;
+use crate::Result;
 
 /// Large enough to hide a tool's start, and small enough to share out among the cores.
 const BATCH: usize = 500;
@@ -26,13 +26,10 @@ pub fn batches<K: Clone + Eq + Hash, T>(entries: impl IntoIterator<Item = (K, T)
 }
 
 /// A result for each entry, or why the whole batch failed.
-pub type Attempt<R> = Result<Result<Vec<R>, String>, Diagnostic>;
+pub type Attempt<R> = Result<Result<Vec<R>, String>>;
 
 /// A result for each entry. A batch that fails is halved until the failure belongs to one.
-pub fn bisect<T, R>(
-    entries: &[T],
-    attempt: &impl Fn(&[T]) -> Attempt<R>,
-) -> Result<Vec<Result<R, String>>, Diagnostic> {
+pub fn bisect<T, R>(entries: &[T], attempt: &impl Fn(&[T]) -> Attempt<R>) -> Result<Vec<Result<R, String>>> {
     if entries.is_empty() {
         return Ok(Vec::new());
     }

@@ -9,7 +9,7 @@ use super::report::{Finding, Outcome};
 use super::tool::Tool;
 use super::trace::Function;
 use super::{Context, Job};
-use crate::Diagnostic;
+use crate::Result;
 use crate::model::{Builtin, Choice, Level, Status};
 use crate::render::object::ToValue as _;
 
@@ -46,7 +46,7 @@ fn level((builtin, choice): Case) -> Option<Level> {
     own.find_map(|own| Some(Level { ptx: own.ptx.max(chosen.first_on(&own.architecture)?.ptx), ..own }))
 }
 
-fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Result<Vec<Outcome>, Diagnostic> {
+fn check(context: &Context, clang: &Tool, level: &Level, cases: &[Case]) -> Result<Vec<Outcome>> {
     let flags = format!(
         "-cc1 -x c -triple nvptx64-nvidia-cuda -target-cpu {} -target-feature +ptx{} -S -O0 -Werror \
          -fnative-half-type -fnative-half-arguments-and-returns",

@@ -11,7 +11,7 @@ use super::report::{Finding, Outcome};
 use super::tool::Tool;
 use super::trace::{Binding, Function, Origin, Place, normal_form};
 use super::{Context, Job};
-use crate::Diagnostic;
+use crate::Result;
 use crate::model::{Argument, Form, Instruction, Level, Role, Source, Status, Use};
 use crate::render::object::{ToValue as _, list};
 
@@ -62,7 +62,7 @@ struct Llc<'a> {
 }
 
 impl Llc<'_> {
-    fn check(&self, cases: &[Use], has_form: bool) -> Result<Vec<Finding>, Diagnostic> {
+    fn check(&self, cases: &[Use], has_form: bool) -> Result<Vec<Finding>> {
         let finding = |(case, function): (&Use, Result<Function, String>)| {
             let Use { instruction, form } = case;
             let outcome = match function.and_then(|function| compare(&function, case)) {
@@ -78,7 +78,7 @@ impl Llc<'_> {
         cases.iter().zip(self.compile(cases, &[])?).map(finding).collect()
     }
 
-    fn compile(&self, cases: &[Use], flags: &[&str]) -> Result<Vec<Result<Function, String>>, Diagnostic> {
+    fn compile(&self, cases: &[Use], flags: &[&str]) -> Result<Vec<Result<Function, String>>> {
         let Level { architecture, ptx } = self.level;
         let (cpu, features) = (format!("-mcpu={}", architecture.name), format!("-mattr=+ptx{}", ptx.0));
         let flags = [&["-mtriple=nvptx64-nvidia-cuda", &cpu, &features], flags].concat();
@@ -91,7 +91,7 @@ impl Llc<'_> {
     }
 
     /// A form's `prints` must be the same instruction as the opcode, or it could hide a mistake.
-    fn check_spelling(&self, case: &Use) -> Result<Outcome, Diagnostic> {
+    fn check_spelling(&self, case: &Use) -> Result<Outcome> {
         let Use { instruction, form } = case;
         let (printed, _) = form.printed(instruction);
         if normal_form(printed) == normal_form(&instruction.opcode) {

@@ -22,7 +22,7 @@ use self::report::Finding;
 pub use self::report::Report;
 use self::tool::Tool;
 use crate::render::Templates;
-use crate::{Database, Diagnostic, Generator, Result, parallel};
+use crate::{Database, Generator, Result, parallel};
 
 /// Where the tools are.
 #[derive(Debug, clap::Args)]
@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 /// The work on one batch of entries.
-type Job<'a> = Box<dyn Fn() -> Result<Vec<Finding>, Diagnostic> + Sync + 'a>;
+type Job<'a> = Box<dyn Fn() -> Result<Vec<Finding>> + Sync + 'a>;
 
 /// What all checks work from.
 struct Context {
@@ -48,7 +48,7 @@ struct Context {
 }
 
 impl Context {
-    fn render(&self, template: &str, variables: Value) -> Result<String, Diagnostic> {
+    fn render(&self, template: &str, variables: Value) -> Result<String> {
         self.templates.render_one(&self.database, &format!("_verify/{template}.j2"), variables)
     }
 }

@@ -7,8 +7,8 @@ use minijinja::{Value, context};
 use super::Context;
 use super::batch::{Attempt, bisect};
 use super::tool::{Output, Tool, gist};
-use crate::Diagnostic;
 use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Register, Slot, Version};
+use crate::{Diagnostic, Result};
 
 struct Ptxas {
     tool: Tool,
@@ -20,7 +20,7 @@ struct Ptxas {
 pub struct Assemblers(Vec<Ptxas>);
 
 impl Assemblers {
-    pub fn find(named: &[PathBuf]) -> Result<Option<Self>, Diagnostic> {
+    pub fn find(named: &[PathBuf]) -> Result<Option<Self>> {
         let paths: Vec<_> = if named.is_empty() { vec![None] } else { named.iter().map(|it| Some(&**it)).collect() };
         let mut assemblers = Vec::new();
         for path in paths {
@@ -71,7 +71,7 @@ pub struct Probe {
 
 impl Probe {
     /// A `live` probe loads its inputs and stores its outputs, so that ptxas has to make machine code for it.
-    pub fn new(context: &Context, instruction: &Instruction, opcode: &str, live: bool) -> Result<Self, Diagnostic> {
+    pub fn new(context: &Context, instruction: &Instruction, opcode: &str, live: bool) -> Result<Self> {
         let Assembly { text, run, slots } = Assembly::new(&instruction.signature);
         let run_length = run.as_ref().map_or(0, |run| run.operand.length);
         let run_start = slots.len();
@@ -128,17 +128,17 @@ pub struct Assembler<'a> {
 
 impl Assembler<'_> {
     /// The cubin. Without `generate`, ptxas only checks the text.
-    pub fn assemble(&self, probes: &[&Probe], generate: bool) -> Result<Output, Diagnostic> {
+    pub fn assemble(&self, probes: &[&Probe], generate: bool) -> Result<Output> {
         let kernels: String = probes.iter().map(|probe| &*probe.kernel).collect();
         let architecture = if generate { self.architecture.into() } else { self.architecture.replace("sm", "compute") };
         self.tool.compile(&["-arch", &architecture], &(self.header()? + &kernels))
     }
 
-    fn header(&self) -> Result<String, Diagnostic> {
+    fn header(&self) -> Result<String> {
         self.context.render("header.ptx", self.header.clone())
     }
 
-    pub fn judge(&self, probes: &[&Probe], generate: bool) -> Result<Vec<Answer>, Diagnostic> {
+    pub fn judge(&self, probes: &[&Probe], generate: bool) -> Result<Vec<Answer>> {
         let answers = bisect(probes, &|probes| self.attempt(probes, generate))?;
         Ok(answers.into_iter().map(|answer| answer.unwrap_or_else(Answer::Broken)).collect())
     }

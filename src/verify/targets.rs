@@ -9,7 +9,7 @@ use super::boundary::Boundary;
 use super::ptxas::{Answer, Assembler, Assemblers, Probe};
 use super::report::{Finding, Outcome};
 use super::{Context, Job};
-use crate::Diagnostic;
+use crate::Result;
 use crate::model::{Instruction, Level};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,7 +23,7 @@ enum Expected {
 struct Subject<'a> {
     instruction: &'a Instruction,
     /// The probe without loads and stores, which serves many levels.
-    bare: OnceLock<Result<Probe, Diagnostic>>,
+    bare: OnceLock<Result<Probe>>,
 }
 
 pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>> {
@@ -67,12 +67,7 @@ pub fn jobs<'a>(context: &'a Context, assemblers: &'a Assemblers) -> Vec<Job<'a>
     jobs
 }
 
-fn ask(
-    context: &Context,
-    assembler: &Assembler,
-    subjects: &[Arc<Subject>],
-    expected: Expected,
-) -> Result<Vec<Answer>, Diagnostic> {
+fn ask(context: &Context, assembler: &Assembler, subjects: &[Arc<Subject>], expected: Expected) -> Result<Vec<Answer>> {
     let probe = |subject: &Subject, live| Probe::new(context, subject.instruction, &subject.instruction.opcode, live);
     if expected == Expected::Assembled {
         let live: Vec<_> = subjects.iter().map(|subject| probe(subject, true)).collect::<Result<_, _>>()?;

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::batch::bisect;
 use super::ptx::{self, Function};
-use crate::Diagnostic;
+use crate::{Diagnostic, Result};
 
 pub struct Tool(PathBuf);
 
@@ -15,7 +15,7 @@ pub type Output = Result<Vec<u8>, String>;
 
 impl Tool {
     /// The program that the user named, or else the first of `names` on `PATH`.
-    pub fn find(named: Option<&Path>, names: &[&str]) -> Result<Option<Self>, Diagnostic> {
+    pub fn find(named: Option<&Path>, names: &[&str]) -> Result<Option<Self>> {
         match named.map(|path| Self(path.into())) {
             Some(tool) => tool.ask("--version").map(|_| Some(tool)),
             None => Ok(names.iter().map(|name| Self(name.into())).find(|tool| tool.ask("--version").is_ok())),
@@ -23,13 +23,13 @@ impl Tool {
     }
 
     /// What it prints for a flag like `--help`.
-    pub fn ask(&self, flag: &str) -> Result<String, Diagnostic> {
+    pub fn ask(&self, flag: &str) -> Result<String> {
         let output = Command::new(&self.0).arg(flag).output().map_err(|it| Diagnostic::io("run", &self.0, &it))?;
         Ok(String::from_utf8_lossy(&output.stdout).into())
     }
 
     /// Compiles texts that each define one function. Gives its PTX, or else why the tool fails on that text.
-    pub fn functions(&self, flags: &[&str], texts: &[String]) -> Result<Vec<Result<Function, String>>, Diagnostic> {
+    pub fn functions(&self, flags: &[&str], texts: &[String]) -> Result<Vec<Result<Function, String>>> {
         bisect(texts, &|texts| {
             Ok(match self.compile(flags, &texts.concat())?.map(|it| ptx::functions(&String::from_utf8_lossy(&it))) {
                 Ok(functions) if functions.len() == texts.len() => Ok(functions),
@@ -39,7 +39,7 @@ impl Tool {
         })
     }
 
-    pub fn compile(&self, flags: &[&str], source: &str) -> Result<Output, Diagnostic> {
+    pub fn compile(&self, flags: &[&str], source: &str) -> Result<Output> {
         let attempt = || -> io::Result<Output> {
             let folder = tempfile::tempdir()?;
             let (input, output) = (folder.path().join("in"), folder.path().join("out"));
@@ -52,7 +52,7 @@ impl Tool {
             let messages = String::from_utf8_lossy(&ran.stderr).replace(&*input.to_string_lossy(), "probe");
             Ok(if ran.status.success() { Ok(fs::read(output)?) } else { Err(format!("{messages}{}", ran.status)) })
         };
-        attempt().map_err(|error| Diagnostic::io("run", &self.0, &error))
+        attempt().map_err(|error| Diagnostic::io("run", &self.0, &error).into())
     }
 }
 

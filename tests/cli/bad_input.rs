@@ -47,6 +47,41 @@ fn one_run_reports_every_file() {
 }
 
 #[test]
+fn bad_definitions_do_not_hide_what_a_template_misspells() {
+    let text =
+        "{{ nonsense }}\n{{ db.families[0].instructions[0].opcod }}\n{{ db.families[0].instructions[7].name }}\n";
+    let sandbox = Sandbox::with(&[("defs/toy.toml", &TOY.replace("\"s64\"", "\"s65\"")), ("own/x/t.j2", text)]);
+    for command in ["render own/x/t.j2", "all --templates own --out out"] {
+        let errors = sandbox.refusal(&format!("{command} {OWN}"));
+        ["unknown type `s65`", "t.j2:1", "did you mean `opcode`?"].iter().for_each(|part| assert_has(&errors, part));
+        // The eighth instruction is missing only because of the unknown type.
+        assert!(!errors.contains("t.j2:3"), "{errors}");
+    }
+}
+
+#[test]
+fn a_template_is_tried_on_every_family() {
+    let text = "{% if family.name == 'a' %}{{ one }}{% else %}{{ other }}{% endif %}";
+    let sandbox = Sandbox::with(&[("defs/a.toml", ""), ("defs/b.toml", TOY), ("own/x/[family].j2", text)]);
+    let error = sandbox.generator().templates(sandbox.path("own")).render(&["x"]).unwrap_err();
+    let found = error.diagnostics().iter().map(|it| format!("{} for {}", it.message, it.variant.as_ref().unwrap()));
+    assert_eq!(Vec::from_iter(found), ["`one` is undefined for family = 'a'", "`other` is undefined for family = 'b'"]);
+}
+
+#[test]
+fn a_character_that_looks_like_another_is_named() {
+    for (odd, code) in [('\u{a0}', "space here, U+00A0"), ('“', "quote here, U+201C"), ('\u{200b}', "U+200B")] {
+        let tables =
+            ["doc ={odd}'x'", "doc{odd}= 'x'", "{odd}doc = 'x'", "doc = 'x'{odd}"].map(|it| ("defs/a.toml", it));
+        for (path, text) in tables.into_iter().chain([("t.j2", "{{ 1 +{odd}1 }}"), ("t.j2", "{%{odd}if 1 %}")]) {
+            let sandbox = Sandbox::with(&[("defs/a.toml", ""), ("t.j2", "")]);
+            sandbox.write(path, &text.replace("{odd}", &odd.to_string()));
+            assert_has(&sandbox.refusal(&format!("render t.j2 {OWN}")), code);
+        }
+    }
+}
+
+#[test]
 fn missing_and_unreadable_sources_are_named() {
     let sandbox = Sandbox::with(&[("empty/notes.txt", ""), ("defs/toy.toml", "")]);
     fs::write(sandbox.path("defs/toy.toml"), b"doc = '\xff'").unwrap();

@@ -17,4 +17,5 @@ mod show;
 #[path = "../common/snippets.rs"]
 mod snippets;
 mod stability;
+mod templates;
 mod write;

@@ -13,6 +13,10 @@ use crate::sandbox::{DATABASE, Sandbox, TOY};
 
 const VALUES: [&str; 4] = ["", "p", "q", "r"];
 
+pub fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
 fn load(text: &str) -> Result<Database> {
     Sandbox::with(&[("defs/toy.toml", text)]).generator().load()
 }
@@ -43,7 +47,7 @@ fn token() -> impl Strategy<Value = &'static str> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn a_table_is_the_product_of_its_axes_less_its_exclusions(
@@ -112,7 +116,9 @@ proptest! {
             let at = at.index(text.len() - length);
             text.splice(at..at + length, [token.into()]);
         }
-        if let Err(error) = Sandbox::with(&[("defs/toy.toml", &text.concat())]).generator().render(&["headers", "rust", "tables", "tests"]) {
+        // With templates of the user's, what is left of a bad table is rendered too.
+        let sandbox = Sandbox::with(&[("defs/toy.toml", &text.concat()), ("templates/_unused.j2", "")]);
+        if let Err(error) = sandbox.generator().templates(sandbox.path("templates")).render(&["headers", "rust", "tables", "tests"]) {
             prop_assert!(error.diagnostics().iter().all(|it| it.location.as_ref().is_some_and(|at| at.file().ends_with("toy.toml"))), "{}", error);
             prop_assert!(error.to_string().contains("toy.toml:"));
         }

@@ -1,4 +1,4 @@
-//! How much input nvgen takes. `docs/definitions.md` states the same numbers.
+//! How much input nvgen takes. `docs/definitions.md` and `docs/templates.md` state the same numbers.
 
 /// The size of one definition file or template.
 pub const FILE_BYTES: u64 = 4 << 20;
